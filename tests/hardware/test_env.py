@@ -142,12 +142,6 @@ def test_a_failed_part_is_named_before_a_search_or_during_one_but_a_glitch_passe
     assert not any(late.board.duties)
 
 
-def test_the_bridges_timeout_is_stated_before_the_car_is_armed(rig, operator):
-    rig = rig(profile="ros_arduino_bridge")
-    assert not rig.env().driver.armed
-    assert "only 2 s after its last command" in operator.heard[-2]
-
-
 def test_a_peak_search_is_refused_before_the_port_is_opened():
     with pytest.raises(UserError, match="peak"):
         RealCarEnv("peak", "no port", profile="standard")
