@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.jit import njit
 from olfactbot.messages import Mission, Observation, Point
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.routes import FloorCells
@@ -58,7 +58,7 @@ class ObstacleMap:
         return np.where(crowding > 1, BLOCKED_COST * crowding, 1 + 4 * crowding)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _mark_echoes(
     heard_s: Floats, x: float, y: float, angles: Floats, lengths: Floats, trusted: float, time_s: float
 ) -> None:
@@ -74,7 +74,7 @@ def _mark_echoes(
             heard_s[min(max(i, 0), last_i), min(max(j, 0), last_j)] = time_s
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _stamp_echoes(clearance_m: Floats, heard: np.ndarray, cell_m: float, reach: int) -> None:
     nx, ny = heard.shape
     for i in range(nx):

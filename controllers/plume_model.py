@@ -11,11 +11,11 @@ Levels are compared as log(ppm + floor), under a Student's t.
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.gaussian import CALMEST_WIND_M_S, cross_section
+from olfactbot.jit import njit
 
 WIND_SPANS_S = np.arange(1.0, 17.0)
 HEIGHT_OVER_WIDTH = 0.8
@@ -54,8 +54,8 @@ READING = np.dtype(
     ]
 )
 
-_cross_section = numba.njit(inline="always", fastmath=True, error_model="numpy")(cross_section)
-compiled = numba.njit(cache=True, fastmath=True, error_model="numpy")
+_cross_section = njit(inline="always", fastmath=True, error_model="numpy")(cross_section)
+compiled = njit(cache=True, fastmath=True, error_model="numpy")
 
 
 def column_of(parameter: str) -> int:

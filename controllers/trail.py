@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.jit import njit
 from olfactbot.messages import Point
 
 # Readings from one neighbourhood share the model's error there, so each counts for less than the last.
@@ -34,7 +34,7 @@ def neglect(readings: np.ndarray, points_m: Floats, is_suspect: np.ndarray) -> F
     return coarse + FINE_WORTH * promise * fine
 
 
-@numba.njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True)
 def _survey(points_m: Floats, readings: np.ndarray) -> tuple[Floats, Floats, Floats]:
     """For each point: the readings in its neighbourhood, the distance to the nearest, the most gas around."""
     counts, nearest_m, strongest_ppm = np.zeros((3, len(points_m)))

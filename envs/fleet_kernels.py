@@ -4,13 +4,13 @@ import math
 from collections import namedtuple
 from typing import Any
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.envs.kinematic import roll
 from olfactbot.envs.rules import watch
 from olfactbot.envs.world import humidity_after, motion, read_gyro
+from olfactbot.jit import njit
 from olfactbot.messages import Pose
 from olfactbot.odometry import distance_to, reckon, to_room
 from olfactbot.sensors.anemometer import read_anemometer
@@ -52,10 +52,10 @@ Columns = namedtuple("Columns", "time_s pose velocity volts bumper ranges_m wind
 
 # With no arrays made in them, these loops need no reference counts, which are costly for so many small views.
 # The option is numba's private one; with the best public one, `forceinline`, a step takes a sixth longer.
-compiled = numba.njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+compiled = njit(cache=True, error_model="numpy", _nrt=False)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def draw_noise(rng: np.random.Generator, cars: int, sensors: int) -> Floats:
     """A row of standard normal draws for each car: the same as NumPy's, in a third of the time."""
     return rng.standard_normal((cars, GYRO_AND_ANEMOMETER_DRAWS + sensors))

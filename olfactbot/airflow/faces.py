@@ -2,11 +2,11 @@
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.airflow.field import WindField
 from olfactbot.arrays import Floats, Ints
+from olfactbot.jit import njit
 
 SLOTS_PER_CELL = 32
 MAX_SLOTS = 16_384
@@ -45,7 +45,7 @@ class FaceWind:
         return _velocity(self._faces_m_s, self._edges_m, self._per_m, self._slots, points_m)
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _find(
     edges_m: Floats, per_m: Floats, slots: Ints, axis: int, slots_per_m: float, place_m: float
 ) -> tuple[np.uint32, float]:
@@ -57,7 +57,7 @@ def _find(
     return cell, (place_m - edges_m[axis, cell]) * per_m[axis, cell]
 
 
-@numba.njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _velocity(faces_m_s: Floats, edges_m: Floats, per_m: Floats, slots: Ints, points_m: Floats) -> Floats:
     velocity, one, last = np.empty((len(points_m), 3)), np.uint32(1), slots.shape[1] - 1
     x_slots = last / (edges_m[0, -1] - edges_m[0, 0])

@@ -1,10 +1,10 @@
 """A linear system in which each cell is linked to its face neighbours, and its DILU smoother."""
 
 import numpy as np
-from numba import njit
 
 from olfactbot.airflow.lattice import Layout
 from olfactbot.arrays import Floats
+from olfactbot.jit import njit
 
 Strides = tuple[np.uint64, ...]
 """As a tuple they have a length that numba knows, and it unrolls the loops over them."""

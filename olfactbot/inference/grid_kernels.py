@@ -7,12 +7,13 @@ import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.inference.grid_problem import NEGLIGIBLE, GridProblem
+from olfactbot.jit import njit
 
 # Sums may be reordered, which lets them be vectorised. Infinity keeps its meaning.
 _OPTIONS: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-compiled = numba.njit(**_OPTIONS)
+compiled = njit(**_OPTIONS)
 _LEAN_OPTIONS: dict[str, Any] = _OPTIONS | {"_nrt": False}
-lean = numba.njit(**_LEAN_OPTIONS)
+lean = njit(**_LEAN_OPTIONS)
 """For a function that makes no array: it skips counting references. The option is numba's private one, but
 with the best public one, `forceinline`, a step on a small grid takes a quarter longer."""
 uint64: Any = numba.uint64

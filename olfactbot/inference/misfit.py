@@ -10,11 +10,11 @@ a few independent ones. Without that, 90% regions would seldom hold the source.
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.inference.priors import Normal, Uniform
+from olfactbot.jit import njit
 from olfactbot.readings.means import Means
 
 DEGREES_OF_FREEDOM = 5
@@ -29,7 +29,7 @@ LEAST_SPREAD = 0.05
 CALM_M_S = 1.0
 """In this wind, the variance is double."""
 
-compiled = numba.njit(cache=True, fastmath=True, error_model="numpy")
+compiled = njit(cache=True, fastmath=True, error_model="numpy")
 
 
 @compiled

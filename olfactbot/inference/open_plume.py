@@ -7,7 +7,6 @@ along the chord of an arc around it: the usual formula for a narrow plume, and s
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
@@ -15,6 +14,7 @@ from olfactbot.dispersion.gaussian import STABILITY_CLASSES, cross_section
 from olfactbot.inference.misfit import compiled
 from olfactbot.inference.priors import Normal, Uniform
 from olfactbot.inference.source_model import NODES_PER_BEAM, Box, SourceModel
+from olfactbot.jit import njit
 from olfactbot.readings.means import Means
 from olfactbot.readings.survey import number_rows
 
@@ -34,7 +34,7 @@ WIND = np.dtype(
     ]
 )
 
-_cross_section = numba.njit(inline="always", fastmath=True, error_model="numpy")(cross_section)
+_cross_section = njit(inline="always", fastmath=True, error_model="numpy")(cross_section)
 
 
 class OpenPlume(SourceModel):

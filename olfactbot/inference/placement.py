@@ -70,7 +70,7 @@ def _prepare(wind: Rehearsal, rng: np.random.Generator) -> tuple[Any, ...]:
     """The arguments of `_errors_m`. Their chance parts stay the same for every layout that is tried."""
     shape = releases, candidates = wind.release_floors.shape
     cases = (wind.lattice_floors[:, None] * RATE_FACTORS[:, None]).reshape(-1, candidates)
-    variances = variance(cases, CLEAN_SD, PLUME_SD).astype(np.float32)  # type: ignore[arg-type, attr-defined]
+    variances = variance(cases, CLEAN_SD, PLUME_SD).astype(np.float32)
     factors = RATE_SPREAD ** rng.uniform(-1, 1, (releases, 1)) * rng.lognormal(0, SCATTER, shape)
     read = wind.release_floors * factors + rng.normal(0, 1 / FLOOR_IN_NOISES, shape)
     cases_m = np.repeat(wind.lattice_m[:, :2], len(RATE_FACTORS), axis=0)

@@ -5,10 +5,10 @@ back, so that none goes missing: along each axis, in the nearer of the walls tha
 both face. The loops run over a table with a column per filament, and compile to vector instructions.
 """
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.jit import njit
 from olfactbot.plumes.motion import REACH_SIGMAS
 
 # The table's rows. Each of the first three names covers x, y and z; the sharpness is 1 / 2σ².
@@ -16,8 +16,8 @@ CENTRE, LOW_WALL, HIGH_WALL, SHARPNESS, PEAK, ROWS = 0, 3, 6, 9, 10, 11
 LANES = 16
 
 f32 = np.float32
-compiled = numba.njit(cache=True, fastmath=True, error_model="numpy")
-inlined = numba.njit(cache=True, inline="always")
+compiled = njit(cache=True, fastmath=True, error_model="numpy")
+inlined = njit(cache=True, inline="always")
 
 
 @compiled

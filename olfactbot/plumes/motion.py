@@ -8,11 +8,11 @@ forward to the middle of the step (Adams-Bashforth), without which filaments wou
 import math
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from olfactbot.arrays import Floats
+from olfactbot.jit import njit
 from olfactbot.rooms.walls import Walls, on_outlet
 
 REACH_SIGMAS = 4.0
@@ -43,12 +43,12 @@ class Turbulence(NamedTuple):
     memory_s: float
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def sigma_m(turbulence: Turbulence, age_s: float) -> float:
     return min(turbulence.sigma_m + turbulence.growth_m_s * age_s, turbulence.max_sigma_m)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy")
 def move(
     filaments: Filaments,
     centres_m: Floats,

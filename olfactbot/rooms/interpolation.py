@@ -1,9 +1,9 @@
 """Values between the centres of a grid's cells, taken only from air on the point's own side of a wall."""
 
 import numpy as np
-from numba import njit
 
 from olfactbot.arrays import Bools, Floats, Ints
+from olfactbot.jit import njit
 from olfactbot.rooms.grid import Grid
 
 SURFACE_M = 1e-9

@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.jit import njit
 from olfactbot.rooms.room import Room
 
 CAR_HEIGHT_M = 0.2
@@ -34,7 +34,7 @@ class FloorPlan:
         return _clearances(self.bounds_m, self.obstacles_m, xs_m, ys_m)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def clearance_at(bounds: Floats, obstacles: Floats, x: float, y: float) -> float:
     nearest = min(x - bounds[0], y - bounds[1], bounds[2] - x, bounds[3] - y)
     for box in obstacles:
@@ -43,7 +43,7 @@ def clearance_at(bounds: Floats, obstacles: Floats, x: float, y: float) -> float
     return nearest
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _clearances(bounds: Floats, obstacles: Floats, xs: Floats, ys: Floats) -> Floats:
     clearances = np.empty((len(xs), len(ys)))
     for i in range(len(xs)):
@@ -58,14 +58,14 @@ def fan_of_rays(angles_rad: Floats, width_rad: float) -> Floats:
     return np.stack([np.cos(rays_rad), np.sin(rays_rad)], axis=-1)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _crossing(box: tuple[float, ...], x: float, y: float, per_x: float, per_y: float) -> tuple[float, float]:
     """The distances at which a ray's line enters and leaves a rectangle. It misses if they are reversed."""
     x0, x1, y0, y1 = (box[0] - x) * per_x, (box[2] - x) * per_x, (box[1] - y) * per_y, (box[3] - y) * per_y
     return max(min(x0, x1), min(y0, y1)), min(max(x0, x1), max(y0, y1))
 
 
-@numba.njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def cast_beams(
     bounds: Floats,
     obstacles: Floats,

@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
+from olfactbot.jit import njit
 from olfactbot.rooms.plan import FloorPlan
 
 FINEST_CELL_M = 0.1
@@ -48,7 +48,7 @@ class FloorCells:
         return self.origin_m + self.cell_m * (_descend(costs, int(i), int(j)) + 0.5)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _spread(cost: Floats, start_i: int, start_j: int) -> Floats:
     """Relax cells to their eight neighbours, in sweeps up and down the grid, until none changes."""
     nx, ny = cost.shape
@@ -73,7 +73,7 @@ def _spread(cost: Floats, start_i: int, start_j: int) -> Floats:
     return total[1:-1, 1:-1]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _descend(costs: Floats, i: int, j: int) -> Floats:
     route = np.empty((costs.size, 2))
     for length in range(costs.size):

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Bools, Floats
+from olfactbot.jit import njit
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.routes import FloorCells
 
@@ -34,7 +34,7 @@ def shortest_path_m(
     return min(lengths_m)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _pulled_tight(route: Floats, free: Bools) -> float:
     """A route from cell to cell runs in eight directions only, and is up to 8% longer than a taut one."""
     lengths = np.zeros(len(route))
@@ -49,7 +49,7 @@ def _pulled_tight(route: Floats, free: Bools) -> float:
     return lengths[-1]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _in_sight(free: Bools, x: float, y: float, dx: float, dy: float) -> bool:
     looks = int(2 * math.hypot(dx, dy)) + 1
     for look in range(1, looks):  # noqa: SIM110 (numba has no generators in all())

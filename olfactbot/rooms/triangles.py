@@ -1,15 +1,15 @@
 """Which cells a triangle touches. Lengths are in cells."""
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
+from olfactbot.jit import njit
 
 # STL keeps seven digits, so a face that was drawn on a cell's edge is only near it.
 SNAP, NUDGE = 1e-3, 1e-9
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def mark(kinds: Ints, triangles: Floats, kind: int) -> None:
     """Set every cell that a triangle touches: those that no axis separates from it (Akenine-Möller 2001)."""
     axes, limits = np.empty((10, 3)), np.empty((10, 2))
@@ -27,7 +27,7 @@ def mark(kinds: Ints, triangles: Floats, kind: int) -> None:
                         kinds[i, j, k] = kind
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _move_inside(corners: Floats, shape: tuple[int, int, int]) -> None:
     """Move a triangle a hair into its solid, so that one on a cell's face does not thicken the wall."""
     for corner in range(3):
@@ -42,14 +42,14 @@ def _move_inside(corners: Floats, shape: tuple[int, int, int]) -> None:
             corners[corner, axis] = min(max(place - NUDGE * np.sign(normal[axis]), 0), shape[axis] - NUDGE)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _normal(corners: Floats) -> tuple[float, float, float]:
     ax, ay, az = corners[1, 0] - corners[0, 0], corners[1, 1] - corners[0, 1], corners[1, 2] - corners[0, 2]
     bx, by, bz = corners[2, 0] - corners[0, 0], corners[2, 1] - corners[0, 1], corners[2, 2] - corners[0, 2]
     return ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _separating_axes(corners: Floats, axes: Floats, limits: Floats) -> None:
     """The normal, and each edge crossed with x, y and z; and where on each a touching cell's centre lies."""
     for axis in range(3):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.errors import UserError
+from olfactbot.jit import njit
 from olfactbot.rooms.room import Opening, Room, check_places
 
 AIR, SOLID, OPENING = 0, 1, 2
@@ -88,7 +88,7 @@ def merge(cells: Bools) -> Ints:
     return _merge(np.array(cells, bool, order="C")) if cells.any() else np.empty((0, 6), int)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _merge(left: Bools) -> Ints:
     nx, ny, nz = left.shape
     spans = []

@@ -7,11 +7,11 @@ thin to be seen.
 from functools import lru_cache
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.errors import UserError
+from olfactbot.jit import njit
 from olfactbot.rooms.room import FAR_M, TOUCH_M, Room
 
 MAX_CELLS = 20_000_000
@@ -70,7 +70,7 @@ def _runs(solid: Bools) -> Ints:
     return runs
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def air_cell(edges_m: Floats, runs: Ints, points_m: Floats, point: int, cell: Ints) -> bool:
     """Whether one of the points is in the air. If so, `cell` is set to the cell that holds it."""
     for axis in range(3):
@@ -84,7 +84,7 @@ def air_cell(edges_m: Floats, runs: Ints, points_m: Floats, point: int, cell: In
     return runs[cell[0], cell[1], cell[2], 0, 1] > 0
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def on_outlet(outlets_m: Floats, x_m: float, y_m: float, z_m: float) -> bool:
     """Whether a point of a wall lies in an outlet."""
     for row in range(len(outlets_m)):

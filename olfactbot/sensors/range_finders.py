@@ -1,10 +1,10 @@
 """Simulated sonars: each reports the nearest surface in its beam."""
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.car import Car
+from olfactbot.jit import njit
 from olfactbot.messages import Pose
 from olfactbot.rooms.plan import FloorPlan, cast_beams, fan_of_rays
 
@@ -24,7 +24,7 @@ class SimulatedRangeFinders:
         return ranges_m
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def read_ranges(
     bounds: Floats,
     obstacles: Floats,

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.jit import njit
 from olfactbot.sensors.array import SensorArray
 from olfactbot.sensors.climate import REFERENCE_HUMIDITY_PCT, REFERENCE_TEMPERATURE_C, resistance_factor
 from olfactbot.sensors.imperfections import Imperfections
@@ -94,17 +94,17 @@ def _draw_units(array: SensorArray, flaws: Imperfections, rng: np.random.Generat
     return units
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _kept(dt_s: float, lag_s: float) -> float:
     return math.exp(-dt_s / lag_s) if lag_s else 0.0
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _approach(value: float, target: float, kept: float) -> float:
     return target + (value - target) * kept
 
 
-@numba.njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def read_units(
     units: np.ndarray,
     curves: Floats,

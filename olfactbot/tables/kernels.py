@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-import numba
 import numpy as np
 from numpy import uint64
 
 from olfactbot.arrays import Floats, Ints
+from olfactbot.jit import njit
 from olfactbot.tables.blocks import Codes
 
 NEWLINE, SPACE, PLUS, MINUS, ZERO, NINE, SMALL_E, BIG_E = b"\n +-09eE"
@@ -19,7 +19,7 @@ TENS, FIVES = np.array([float(10**n) for n in range(MAX_POWER + 1)]), 5 ** np.ar
 ONE, TEN = uint64(1), uint64(10)
 
 # Nothing here allocates, and counting references to `codes` in each call would take most of the time.
-compiled = numba.njit(cache=True, nogil=True, forceinline=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+compiled = njit(cache=True, nogil=True, forceinline=True, error_model="numpy", _nrt=False)
 
 
 @compiled

@@ -4,13 +4,13 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.spatial import KDTree
 
 from olfactbot.airflow.field import WindField
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.errors import UserError
+from olfactbot.jit import njit
 from olfactbot.rooms.grid import Grid, make_grid
 from olfactbot.rooms.room import Room
 
@@ -83,7 +83,7 @@ def cloud_field(cloud: Cloud, grid: Grid, report: bool) -> WindField:
     return WindField(grid, values[..., :3].copy(), extra.get("k"), extra.get("epsilon"), extra.get("nut"))
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _fill(values: Floats, known: Bools, air: Bools, shape: Ints) -> None:
     """Spread outwards a layer at a time, each cell taking the mean of its neighbours in the layer before."""
     strides = (shape[1] * shape[2], shape[2], 1)

@@ -5,10 +5,10 @@ are built outwards from it, both ways. The cost then does not depend on the wind
 subtracted, so a spike leaves no trace once it has passed; and a constant channel gives exact zeros.
 """
 
-import numba
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
+from olfactbot.jit import njit
 
 PER_CHANNEL = ("levels", "change", "spread", "roughness")
 BLOCKS = (*PER_CHANNEL, "correlations")
@@ -32,7 +32,7 @@ def features_of(values: Floats, starts: Ints, window: int) -> Floats:
     return features
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _fill(values: Floats, starts: Ints, window: int, features: Floats) -> None:
     sums, shifted = np.empty(features.shape[1]), np.empty(values.shape[1])
     first = 0
@@ -58,7 +58,7 @@ def _fill(values: Floats, starts: Ints, window: int, features: Floats) -> None:
         first = last
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _add(sums: Floats, shifted: Floats, values: Floats, row: int, neighbour: int, anchor: int) -> None:
     channels = len(shifted)
     for i in range(channels):
@@ -74,7 +74,7 @@ def _add(sums: Floats, shifted: Floats, values: Floats, row: int, neighbour: int
             pair += 1
 
 
-@numba.njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _finish(sums: Floats, inverse: Floats, values: Floats, start: int, window: int, anchor: int) -> None:
     """Turn one window's sums into its features, in place."""
     channels, share = len(inverse), 1.0 / window
