@@ -50,6 +50,8 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
     """Each channel's mean in clean air, measured before the search."""
     observation: Observation
     declared_m: Point | None
+    reason: str | None = None
+    """Why the search ended, where the outcome alone does not say."""
 
     def __init__(self, scenario: Scenario, reward: Reward = default_reward) -> None:
         self.scenario = scenario
@@ -89,7 +91,7 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Floats], dict[str, Any]]:
         super().reset(seed=seed)
-        self.outcome = None
+        self.outcome = self.reason = None
         self.declared_m = None
         self.error_m: float | None = None
         self.path_m, self.collisions, self.steps = 0.0, 0, 0
@@ -106,6 +108,8 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
         info = self.truth()
         if self.outcome:
             info |= {"outcome": str(self.outcome), "is_success": self.outcome is Outcome.FOUND}
+        if self.reason:
+            info["reason"] = self.reason
         return self._observations.pack(self.observation), self._reward(self), terminated, truncated, info
 
     def drive(self, command: Command) -> Observation:

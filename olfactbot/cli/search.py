@@ -114,7 +114,7 @@ def search(
     episode, files = result.episode, [str(path) for path in result.files]
     if json:
         keys = ("outcome", "error_m", "time_s", "path_m", "collisions", "steps", "declared_m", "region_m")
-        print_json({key: getattr(episode, key) for key in keys} | {"seed": seed, "files": files})
+        print_json({key: getattr(episode, key) for key in (*keys, "reason")} | {"seed": seed, "files": files})
     elif on_grid:
         from olfactbot.experiments.grid_search import summary
 
@@ -122,6 +122,8 @@ def search(
     else:
         legs = f" in {episode.steps} legs" if loaded.search.goal == "peak" else ""
         print(f"Outcome: {episode.summary}.")
+        if episode.reason:
+            print(episode.reason)
         print(f"Drove {episode.path_m:.1f} m{legs}; collisions: {episode.collisions}.")
         print(f"Wrote {', '.join(files)}")
 

@@ -37,6 +37,8 @@ class Episode:
     slowest_decision_s: float = field(compare=False)
     region_m: float | None = None
     """The radius of the declared 90% region."""
+    reason: str | None = None
+    """Why the search ended as it did, in whole sentences, where the outcome alone does not say."""
 
     @property
     def covered(self) -> bool | None:
@@ -85,6 +87,7 @@ def run_episode(
         env.declared_m,
         slowest_s,
         None if command.region_m is None else float(command.region_m),
+        env.reason,
     )
 
 
