@@ -1,23 +1,36 @@
 """Checking that each wheel, its encoder and the gyro agree about which way is forward."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from olfactbot.hardware.driver import Driver, Reading
-from olfactbot.hardware.faults import Halted
+from olfactbot.hardware.faults import STALL, Halted
 from olfactbot.hardware.person import Operator
 from olfactbot.hardware.protocol import WHEELS
 from olfactbot.hardware.sensor_check import Finding
 from olfactbot.hardware.warm_up import gyro_bias_rad_s
 
-TRIAL_S, REST_S = 1.5, 0.5
+TRIAL_S, REST_S, MAX_COAST_S = 1.5, 0.5, 10.0
 SPEED_SHARE = 0.6
 # Of the ticks that were asked for.
 STILL, SLOW, FAST = 0.1, 0.6, 1.4
+# A braked wheel runs on for less than it would cover in this time.
+COAST_S = 0.25
 SWAP_MOTOR = "swap its motor's two leads"
 SWAP_ENCODER = "swap its encoder's A and B wires"
+
+
+class Trial(NamedTuple):
+    """The readings before a short drive, as the power was cut, and with the wheels at rest again."""
+
+    before: Reading
+    stopped: Reading
+    after: Reading
+    driven_s: float
+    mishap: str | None
+    """What cut it short, unless that was a wheel."""
 
 
 def check_wheels(driver: Driver, operator: Operator, confirmed: bool = False) -> Iterator[Finding]:
@@ -33,15 +46,26 @@ def check_wheels(driver: Driver, operator: Operator, confirmed: bool = False) ->
     speed_rad_s = SPEED_SHARE * car.max_speed_m_s / car.wheel_radius_m
     sound = True
     for side, name in enumerate(("left", "right")):
-        before, after, driven_s = _trial(driver, speed_rad_s * (side == 0), speed_rad_s * (side == 1))
-        shares = np.subtract(after.ticks, before.ticks) / (
-            speed_rad_s * driver.profile.ticks_per_rad * driven_s
-        )
+        trial = _trial(driver, speed_rad_s * (side == 0), speed_rad_s * (side == 1))
+        if trial.mishap:
+            yield Finding(f"{name} wheels", "failed", f"The test was cut short. {trial.mishap}")
+            return
+        ticks_s = speed_rad_s * driver.profile.ticks_per_rad
+        shares = np.subtract(trial.stopped.ticks, trial.before.ticks) / (ticks_s * trial.driven_s)
         seen_forward = operator.agrees(f"Did the {name} wheels, and only they, turn as if to drive forward?")
         for wheel in range(side, car.encoders, 2):
             finding = _diagnose(f"{WHEELS[wheel]} wheel", shares[wheel], shares[wheel ^ 1], seen_forward)
             sound &= finding.verdict == "ok"
             yield finding
+        coast_s = (trial.after.side_ticks[side] - trial.stopped.side_ticks[side]) / ticks_s
+        if sound and coast_s > COAST_S:
+            coast_m = coast_s * speed_rad_s * car.wheel_radius_m
+            yield Finding(
+                f"{name} brake",
+                "warning",
+                f"The wheels ran on for {coast_m:.2f} m after the stop, so the motor driver lets them coast. "
+                "Leave room round the arena, or lower car.max_speed_m_s.",
+            )
     if (
         car.gyro
         and sound
@@ -50,23 +74,31 @@ def check_wheels(driver: Driver, operator: Operator, confirmed: bool = False) ->
         yield _gyro_direction(driver)
 
 
-def _trial(driver: Driver, left_rad_s: float, right_rad_s: float) -> tuple[Reading, Reading, float]:
-    """The readings before and after a short drive, and how long it lasted. A stall cuts it short."""
+def _trial(driver: Driver, left_rad_s: float, right_rad_s: float) -> Trial:
     before = latest = driver.stand()
+    mishap = None
     driver.arm()
-    with suppress(Halted):
+    try:
         while latest.time_s < before.time_s + TRIAL_S:
             latest = driver.drive(left_rad_s, right_rad_s)
-    return before, _rest(driver)[-1], max(latest.time_s - before.time_s, driver.profile.car.step_s)
+        driven_s, stopped = latest.time_s - before.time_s, latest
+    except Halted as halt:
+        mishap = None if STALL in str(halt) else str(halt)
+        driven_s, stopped = max(latest.time_s - before.time_s, driver.profile.car.step_s), driver.stand()
+    return Trial(before, stopped, _rest(driver)[-1], driven_s, mishap)
 
 
 def _rest(driver: Driver) -> list[Reading]:
-    return [driver.stand() for _ in range(1 + round(REST_S * driver.profile.car.control_hz))]
+    """Stand for a moment, and for as long as a wheel still coasts."""
+    readings = [driver.stand() for _ in range(1 + round(REST_S * driver.profile.car.control_hz))]
+    while readings[-1].ticks != readings[-2].ticks and readings[-1].time_s < readings[0].time_s + MAX_COAST_S:
+        readings.append(driver.stand())
+    return readings
 
 
 def _diagnose(part: str, share: float, opposite_share: float, seen_forward: bool | None) -> Finding:
     """`seen_forward` is what the operator saw, or None if nobody watched."""
-    if abs(share) < STILL < abs(opposite_share):
+    if share < STILL < abs(opposite_share):
         cause = "The opposite encoder counted instead: swap left and right, of the motors or the encoders."
     elif abs(share) < STILL:
         cause = {
@@ -94,7 +126,7 @@ def _gyro_direction(driver: Driver) -> Finding:
     car, part = driver.profile.car, "gyro direction"
     bias_rad_s = gyro_bias_rad_s(_rest(driver))
     wheel_rad_s = SPEED_SHARE * car.max_turn_rad_s * car.skid_track_m / 2 / car.wheel_radius_m
-    before, after, _ = _trial(driver, -wheel_rad_s, wheel_rad_s)
+    before, _, after, *_ = _trial(driver, -wheel_rad_s, wheel_rad_s)
     left, right = np.subtract(after.side_ticks, before.side_ticks) / driver.profile.ticks_per_rad
     if after.yaw_rad is None or before.yaw_rad is None or right <= left:
         return Finding(part, "skipped", "It needs a gyro that answers and wheels that turn.")
