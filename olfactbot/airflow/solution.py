@@ -23,9 +23,11 @@ class Solution:
 
 
 class NotConverged(UserError):
-    def __init__(self, convergence: Convergence, tolerance: float, cells: int) -> None:
-        super().__init__(convergence, tolerance, cells)
-        self.convergence, self._tolerance, self.cells = convergence, tolerance, cells
+    """`unmet` says which criterion failed, and by how much."""
+
+    def __init__(self, convergence: Convergence, unmet: str, cells: int) -> None:
+        super().__init__(convergence, unmet, cells)
+        self.convergence, self._unmet, self.cells = convergence, unmet, cells
 
     def __str__(self) -> str:
         iterations, residual, _ = self.convergence
@@ -35,7 +37,6 @@ class NotConverged(UserError):
                 "Check the openings' sizes and speeds, or try another airflow.cell_m."
             )
         return (
-            f"The airflow did not converge in {iterations} iterations, so it was not used: its residual is "
-            f"{residual:.1e} and must reach {self._tolerance:g}. Raise airflow.max_iterations, "
-            "or use a larger airflow.cell_m."
+            f"The airflow did not converge in {iterations} iterations, so it was not used: {self._unmet}. "
+            "Raise airflow.max_iterations, or use a larger airflow.cell_m."
         )

@@ -135,6 +135,14 @@ def test_an_unfinished_solve_gives_no_wind_and_its_error_crosses_processes():
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
+def test_the_error_names_the_criterion_that_failed(monkeypatch):
+    with pytest.raises(NotConverged, match=r"its residual is \S+ and must fall to 1e-05"):
+        solved(room_with(), max_iterations=20)
+    monkeypatch.setattr("olfactbot.airflow.rans.flow.Flow.largest_change", lambda flow: 0.1)
+    with pytest.raises(NotConverged, match=r"still changes by 0.05 m/s .* must fall to 0.0025 m/s"):
+        solved(room_with(), cell_m=0.5, tolerance=1e-3, max_iterations=150)
+
+
 @pytest.mark.parametrize(
     ("room", "message"),
     [

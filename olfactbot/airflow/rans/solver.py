@@ -32,7 +32,7 @@ def solve(grid: Grid, settings: Airflow, report: Report | None = None) -> Soluti
         if run.settle(share, patience if share < SMOOTHING_SHARES[-1] else math.inf):
             break
     else:
-        raise NotConverged(run.convergence, settings.tolerance, grid.solid.size)
+        raise NotConverged(run.convergence, run.unmet, grid.solid.size)
     solution = run.solution()
     # A swinging flow often has a steady state that can be reached only from nearby, so let the calm one go.
     if share and run.settle(0.0, 2 * patience):
@@ -48,10 +48,11 @@ class _Run:
         self._start = flow.unknowns()
         self._anderson = Anderson(self._start.size, BLEND_MEMORY)
         self.convergence = Convergence(0, 1.0, 0.0)
+        self.unmet = ""
 
     def settle(self, share: float, patience: float) -> bool:
         """Iterate at this smoothing. False if the flow stalls, diverges or runs out of iterations."""
-        flow, tolerance = self._flow, self._settings.tolerance
+        flow = self._flow
         flow.smoothing_m_s = share * flow.speed_m_s
         self._anderson.forget()
         iteration, residual, _ = self.convergence
@@ -61,7 +62,8 @@ class _Run:
         ):
             iteration, residual = iteration + 1, flow.iterate()
             self.convergence = Convergence(iteration, residual, flow.smoothing_m_s)
-            if residual <= tolerance and flow.largest_change() <= LARGEST_CHANGE * tolerance:
+            self.unmet = self._unmet_criterion(residual)
+            if not self.unmet:
                 return True
             if residual < mark / 2:
                 mark, marked_at = residual, iteration
@@ -71,6 +73,18 @@ class _Run:
 
     def solution(self) -> Solution:
         return Solution(self._flow.field(), self.convergence)
+
+    def _unmet_criterion(self, residual: float) -> str:
+        """In words, for the latest iteration. Empty once the flow has converged."""
+        tolerance, speed_m_s = self._settings.tolerance, self._flow.speed_m_s
+        if not residual <= tolerance:
+            return f"its residual is {residual:.3g} and must fall to {tolerance:g}"
+        if not (change := self._flow.largest_change()) <= LARGEST_CHANGE * tolerance:
+            return (
+                f"its residual is low enough, but a velocity still changes by {change * speed_m_s:.3g} m/s "
+                f"in an iteration, which must fall to {LARGEST_CHANGE * tolerance * speed_m_s:.3g} m/s"
+            )
+        return ""
 
     def _blend(self) -> None:
         flow, (iteration, residual, _) = self._flow, self.convergence
