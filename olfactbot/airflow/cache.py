@@ -12,6 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
+from threadpoolctl import threadpool_limits
 
 from olfactbot.airflow.domain import solver_grid
 from olfactbot.airflow.field import WindField
@@ -69,7 +70,10 @@ def kept_table(wind: WindField, points_m: Sequence[Floats], compute: Callable[[]
     with _turn_at(path):
         with suppress(*UNREADABLE):
             return _load(path)["table"]
-        _save(path, table=(table := compute()))
+        # GMRES makes many short BLAS calls. On a busy machine, each would wait for a thread to get a core.
+        with threadpool_limits(1, "blas"):
+            table = compute()
+        _save(path, table=table)
         return table
 
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from olfactbot.airflow import cache
 from olfactbot.airflow.cache import cache_folder, kept_table, solve_room
@@ -74,6 +75,15 @@ def test_a_full_cache_drops_its_oldest_wind_and_nothing_else(monkeypatch):
     solve_room(ROOM, Airflow(cell_m=1))
     assert solve_room(ROOM, Airflow(cell_m=1)).cached and notes.exists()
     assert not solve_room(ROOM, COARSE).cached
+
+
+def test_a_table_is_computed_without_blas_threads_which_crawl_on_a_busy_machine():
+    def threads():
+        return np.array([pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"])
+
+    wind = solve_room(ROOM, COARSE).field
+    with threadpool_limits(2, "blas"):
+        assert set(kept_table(wind, [], threads)) == {1}
 
 
 def test_a_table_is_kept_for_its_wind_and_points_alone():

@@ -1,6 +1,5 @@
 """Rooms, winds and plumes as a scenario names them."""
 
-import json
 import math
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.errors import UserError
+from olfactbot.experiments.search import search
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.routes import FloorCells
 from olfactbot.scenarios import load_scenario
@@ -177,16 +177,13 @@ def test_a_pid_reads_ethanol_in_proportion_and_is_blind_to_methane():
     assert rise_v("methane")[0] == pytest.approx(0, abs=0.006)
 
 
-def test_the_lab_imports_as_it_is_and_is_searched(olfactbot, data):
-    sets = [f"room.file={data}/lab_room", f"wind.file={data}/lab_room", "search.time_limit_s=40"]
-    done = olfactbot(
-        "search",
-        Path(__file__).parents[2] / "examples/lab_room.toml",
-        "--json",
-        *(f"--set={s}" for s in sets),
-    )
-    result = json.loads(done.stdout)
-    assert result["path_m"] > 2 and result["collisions"] == 0
+def test_the_lab_imports_as_it_is_and_is_searched(data, monkeypatch, caplog):
+    # Infotaxis solves once for each receptor, which would be most of this test's time.
+    monkeypatch.setattr("olfactbot.controllers.mean_field.MAX_RECEPTORS", 60)
+    files = {"room.file": data / "lab_room", "wind.file": data / "lab_room", "search.time_limit_s": 40}
+    result = search(load_scenario(Path(__file__).parents[2] / "examples/lab_room.toml", files)).episode
+    assert result.path_m > 2 and result.collisions == 0
+    assert "could not model the room" not in caplog.text
 
 
 @pytest.mark.parametrize("kind", ["filaments", "grid"])
