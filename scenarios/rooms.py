@@ -9,8 +9,10 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from olfactbot.errors import UserError
 from olfactbot.rooms.gaden import OCCUPANCY_NAME, read_occupancy
+from olfactbot.rooms.gaden_project import Configuration, find_configuration
 from olfactbot.rooms.room import Corner, Opening, Room
 from olfactbot.rooms.voxels import voxel_room
+from olfactbot.rooms.yaml_files import YAML_SUFFIXES
 from olfactbot.settings import Settings
 
 MAX_ROOM_M = 1000.0
@@ -55,7 +57,7 @@ class OpeningSettings(Settings):
 class RoomSettings(Settings):
     size_m: tuple[Length, Length, Length] = (10.0, 6.0, 3.0)
     file: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = Field((), max_length=1000)
-    """A ROS map, a GADEN occupancy grid, or STL files, in place of `size_m`."""
+    """A ROS map, a GADEN project or occupancy grid, or STL files, in place of `size_m`."""
     boxes: tuple[BoxSettings, ...] = Field((), max_length=10_000)
     openings: tuple[OpeningSettings, ...] = Field((), max_length=200)
     outdoors: bool = False
@@ -80,9 +82,13 @@ class RoomSettings(Settings):
     @property
     def occupancy(self) -> Path | None:
         """The GADEN grid that the room comes from, if it does."""
-        if self.file and self.file[0].is_dir():
-            return self.file[0] / OCCUPANCY_NAME
-        return self.file[0] if self.file and self.file[0].suffix.lower() == ".csv" else None
+        if not self.file:
+            return None
+        if (path := self.file[0]).suffix.lower() == ".csv" and not path.is_dir():
+            return path
+        if not (path / OCCUPANCY_NAME).is_file() and (configuration := find_configuration(path)):
+            path = configuration.path.parent
+        return path / OCCUPANCY_NAME if (path / OCCUPANCY_NAME).is_file() else None
 
     def build(self) -> Room:
         room = self._imported() if self.file else Room((0.0, 0.0, 0.0), self.size_m)
@@ -119,8 +125,10 @@ class RoomSettings(Settings):
 
     def _imported(self) -> Room:
         path = self.file[0]
-        if self.occupancy:
-            return voxel_room(read_occupancy(self.occupancy), str(self.occupancy))
+        if occupancy := self.occupancy:
+            return voxel_room(read_occupancy(occupancy), str(occupancy))
+        if configuration := find_configuration(path):
+            return self._with_meshes_of(configuration)._imported()
         if _is_stl(path):
             from olfactbot.rooms.stl import read_meshes
 
@@ -129,13 +137,25 @@ class RoomSettings(Settings):
                 self.file, [file for file, _ in meshes], self.cell_m, self.air_point_m, self.unit_m
             )
             return voxel_room(voxels, str(path), [inflow_m_s for _, inflow_m_s in meshes])
-        if path.suffix.lower() in (".yaml", ".yml"):
+        if path.suffix.lower() in YAML_SUFFIXES:
             from olfactbot.rooms.ros import read_map
 
             return voxel_room(read_map(path, self.height_m), str(path))
         raise UserError(
-            f"room.file: {path} is not a room. Give a ROS map's .yaml file, .stl files, or GADEN's "
-            f"{OCCUPANCY_NAME}."
+            f"room.file: {path} is not a room. Give a ROS map's .yaml file, .stl files, or GADEN's project, "
+            f"config.yaml or {OCCUPANCY_NAME}."
+        )
+
+    def _with_meshes_of(self, configuration: Configuration) -> "RoomSettings":
+        """The scenario's own cell_m and air_point_m, where it sets them, replace the configuration's."""
+        if not configuration.solids or not all(map(_is_stl, configuration.solids + configuration.outlets)):
+            raise UserError(f"{configuration.path}: list the room's .stl files under models, and no others.")
+        return RoomSettings(
+            file=tuple(configuration.solids),
+            openings=tuple(OpeningSettings(file=file) for file in configuration.outlets),
+            cell_m=configuration.cell_m if self.cell_m == RoomSettings().cell_m else self.cell_m,
+            air_point_m=self.air_point_m or configuration.air_point_m,
+            unit_m=self.unit_m,
         )
 
 

@@ -27,6 +27,13 @@ class MeanWind:
     field: "WindField | None" = None
     """A solved or imported wind on its grid. Any other wind blows straight through the room's sides."""
     deflection: "Deflection | None" = None
+    average: Wind | None = None
+    """The mean over time of an imported wind, which may have frames."""
+
+    @property
+    def steady(self) -> Wind:
+        """The wind's mean over time."""
+        return self.average or self.wind
 
     @cached_property
     def crossing_s(self) -> float:
@@ -77,7 +84,8 @@ def rough_wind(scenario: Scenario, room: Room) -> tuple[float, float]:
         return scenario.wind.speed_m_s, math.radians(scenario.wind.towards_deg)
     inlets = [opening for opening in room.openings if (opening.inflow_m_s or 0) > 0]
     outlets = [opening for opening in room.openings if opening.lets_out]
-    if inlets and outlets and kind != "profile" and not room.outdoors:
+    through_openings = kind == "solved" or mean_wind(scenario, room).field is not None
+    if inlets and outlets and through_openings and not room.outdoors:
         start, end = (
             np.average(
                 [np.add(o.low_m, o.high_m) / 2 for o in group], axis=0, weights=[o.area_m2 for o in group]
@@ -87,7 +95,7 @@ def rough_wind(scenario: Scenario, room: Room) -> tuple[float, float]:
         speed_m_s = room.inflow_m3_s / sum(opening.area_m2 for opening in inlets)
         return speed_m_s, math.atan2(end[1] - start[1], end[0] - start[0])
     wind = (
-        _profile(scenario, room) if kind != "imported" and room.outdoors else mean_wind(scenario, room).wind
+        _profile(scenario, room) if kind != "imported" and room.outdoors else mean_wind(scenario, room).steady
     )
     xs_m, ys_m = np.meshgrid(*(np.linspace(room.low_m[axis], room.high_m[axis], 22)[1:-1] for axis in (0, 1)))
     height_m = room.floor_m + scenario.car.sensors.heads[0].height_m
@@ -135,4 +143,4 @@ def _import(scenario: Scenario, room: Room) -> tuple[Room, MeanWind]:
         cell_m=wind.cell_m,
         occupancy=scenario.room.occupancy,
     )
-    return imported.room, MeanWind(imported.wind, imported.field)
+    return imported.room, MeanWind(imported.wind, imported.field, average=imported.average)

@@ -2,9 +2,23 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from olfactbot.airflow.wind import Wind
 from olfactbot.arrays import Floats
 from olfactbot.timeline import Timeline
+
+
+def time_shares(times_s: Sequence[float] | Floats, loop: bool) -> Floats:
+    """Each frame's weight in the mean over time of a FramedWind: over one loop, or from first to last.
+
+    >>> time_shares([0, 1, 4], loop=False).tolist()
+    [0.125, 0.5, 0.375]
+    """
+    if not len(gaps_s := np.diff(times_s)):
+        return np.ones(1)
+    after_s = np.append(gaps_s, gaps_s[-1] if loop else 0.0)
+    return (after_s + np.roll(after_s, 1)) / (2 * after_s.sum())
 
 
 class FramedWind:

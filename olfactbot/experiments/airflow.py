@@ -78,5 +78,5 @@ def _given_field(scenario: Scenario, room: Room) -> WindField:
         return mean.field
     # Such a wind blows straight through the room's sides.
     grid = replace(solver_grid(room, scenario.airflow), outdoors=True)
-    velocity = mean.wind.velocity(grid.points_m().reshape(-1, 3), 0.0).reshape(*grid.shape, 3)
+    velocity = mean.steady.velocity(grid.points_m().reshape(-1, 3), 0.0).reshape(*grid.shape, 3)
     return WindField(grid, np.where(grid.solid[..., None], 0.0, velocity))

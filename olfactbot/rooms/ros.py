@@ -5,19 +5,17 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-import yaml
 from PIL import Image
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from scipy import ndimage
 
 from olfactbot.arrays import Bools, Ints
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
 from olfactbot.rooms.room import Corner
 from olfactbot.rooms.voxels import AIR, MAX_VOXELS, SOLID, Voxels
+from olfactbot.rooms.yaml_files import read_yaml
 from olfactbot.settings import validate
 
-MAX_YAML_BYTES = 100_000
 UNKNOWN_GREY = 205
 """What ROS saves for a place that it never saw. ROS 2's own default threshold would read it back as free."""
 NARROWEST_M, SMALLEST_M2 = 0.3, 1.0
@@ -52,16 +50,13 @@ def read_map(path: Path, height_m: float) -> Voxels:
 
 
 def _read_yaml(path: Path) -> MapFile:
-    with reading(path), path.open("rb") as file:
-        if path.stat().st_size > MAX_YAML_BYTES:
-            raise UserError(f"{path} is over the {MAX_YAML_BYTES // 1000} kB limit for a map's YAML file.")
-        try:
-            values = yaml.safe_load(file)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(values, dict):
-        raise UserError(f"{path} is not a ROS map. It needs the keys image, resolution and origin.")
-    settings = validate(MapFile, {str(key).lower(): value for key, value in values.items()}, str(path))
+    values = read_yaml(path)
+    if not values.keys() & MapFile.model_fields:
+        raise UserError(
+            f"{path} is not a ROS map, which needs the keys image, resolution and origin; nor GADEN's "
+            "config.yaml, which needs models."
+        )
+    settings = validate(MapFile, values, str(path))
     if settings.mode == "raw" and settings.negate:
         raise UserError(f"{path}: ROS 1 negates a raw map and ROS 2 does not. Save it with negate: 0.")
     return settings

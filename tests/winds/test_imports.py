@@ -37,6 +37,43 @@ def test_a_cloud_in_no_order_is_put_back_on_its_cells(tmp_path, duct, centres, h
     assert imported.wind.velocity(PROBE, 0) == pytest.approx(swirl(PROBE), abs=0.005)
 
 
+@pytest.mark.parametrize(
+    ("velocity", "unit_m_s", "position", "unit_m"),
+    [
+        ("U [m/s]:{n}", 1, "Points:{n}", 1),
+        ("UMean:{n}", 1, "Points_{n}", 1),
+        ("UMean [mm/s]:{n}", 1e-3, "Points [mm]:{n}", 1e-3),
+        ("U:{n} (km/h)", 1 / 3.6, "{x}_cm", 0.01),
+        ("Velocity {x} [ m s^-1 ]", 1, "{x} [ ft ]", 0.3048),
+        ("{u} (ft/min)", 0.00508, "{x} (in)", 0.0254),
+        ("{u}_mph", 0.44704, "{x}_m", 1),
+    ],
+)
+def test_units_in_headers_are_converted(tmp_path, duct, centres, velocity, unit_m_s, position, unit_m):
+    names = [form.format(n=n, x="xyz"[n], u="uvw"[n]) for form in (velocity, position) for n in range(3)]
+    path = export(tmp_path / "wind.csv", centres / unit_m, swirl(centres) / unit_m_s, ",".join(names))
+    assert import_wind(path, duct).field.velocity_m_s == pytest.approx(swirl(centres))
+
+
+def test_of_several_vectors_the_velocity_is_read_and_the_choice_is_said(tmp_path, duct, centres, caplog):
+    fields = {"vorticity": 7, "UMean": 2, "U_0": 3, "U [m/s]": 1}
+    rows = np.concatenate([centres, *(by * swirl(centres) for by in fields.values())], -1).reshape(1000, -1)
+    header = ",".join(f"{name}:{axis}" for name in ("Points", *fields) for axis in range(3)) + ",k [cm²/s²]"
+    rows = np.column_stack([rows, np.full(1000, 100)])
+    np.savetxt(tmp_path / "w.csv", rows, delimiter=",", header=header, comments="", encoding="utf-8")
+    field = import_wind(tmp_path / "w.csv", duct).field
+    assert field.velocity_m_s == pytest.approx(swirl(centres))
+    assert field.k_m2_s2 == pytest.approx(0.01)
+    assert "'U [m/s]:0', and not 'UMean:0'" in caplog.text
+
+
+def test_an_anemometers_units_are_converted(tmp_path, duct):
+    (tmp_path / "log.dat").write_text("U [m/s],u (cm/s),v (cm/s),w (cm/s)\n0.5,30,40,10\n0.5,30,40,10\n")
+    assert import_wind(tmp_path / "log.dat", duct).wind.velocity(PROBE, 0)[0] == pytest.approx(
+        [0.3, 0.4, 0.1]
+    )
+
+
 def test_columns_are_found_by_name_among_others(tmp_path, duct, centres):
     rows = np.concatenate([np.full((20, 10, 5, 2), [7, 0.01]), centres, swirl(centres)], axis=-1).reshape(
         -1, 8
@@ -114,6 +151,8 @@ def test_an_anemometers_log_keeps_its_own_times_and_needs_no_w(tmp_path, duct):
     [
         ("U:0,U:1,U:2\n1,0,0\n2,0,0\n", "apply Cell Centers"),
         ("x,y,u,v,w\n1,1,1,0,0\n2,1,2,0,0\n", "no columns Points:0"),
+        ("x,y,z,u [Pa],v,w\n1,1,1,1,0,0\n2,1,2,0,0,0\n", "'Pa' is not a known unit"),
+        ("x,y,z,W:0,W:1,W:2\n1,1,1,1,0,0\n2,1,2,0,0,0\n", "Give the velocity's columns those names"),
         ("time_s,u,v,w\n5,1,0,0\n5,2,0,0\n", "row 3: its time must be later"),
         ("x,y,z,u,v,w\n1,1,1e300,1,0,0\n2,1,2,0,0,0\n", "km from the origin"),
     ],

@@ -6,8 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
+from olfactbot.airflow.imports.foam_mesh import MESH_FILES, read_mesh
 from olfactbot.airflow.imports.loading import import_wind
-from olfactbot.airflow.imports.openfoam import cell_centres
+from olfactbot.airflow.imports.openfoam import Case
 from olfactbot.errors import UserError
 
 
@@ -72,9 +73,84 @@ def test_a_transient_case_gives_frames_at_its_own_times(case, duct):
     assert wind.velocity(point, 99) == pytest.approx(last, abs=2e-5)
 
 
+def solve_on(foam, case, end):
+    edit(case / "system/controlDict", "startFrom startTime", "startFrom latestTime")
+    edit(case / "system/controlDict", "endTime 30", f"endTime {end}")
+    foam(case, "simpleFoam")
+
+
+@pytest.mark.parametrize("decomposed", [False, True])
+def test_a_renumbered_mesh_holds_from_its_time_on(case, duct, foam, decomposed):
+    expected = written(case / "30/U")
+    foam(case, "renumberMesh", "-latestTime")
+    assert (case / "31/polyMesh/owner").exists()
+    assert import_wind(case, duct).field.velocity_m_s == pytest.approx(expected, abs=1e-8)
+    solve_on(foam, case, 41)
+    if decomposed:
+        foam(case, "decomposePar", "-latestTime")
+        shutil.rmtree(case / "41")
+    assert import_wind(case, duct).field.velocity_m_s == pytest.approx(expected, abs=0.005)
+    assert import_wind(case / "30/U", duct).field.velocity_m_s == pytest.approx(expected, abs=1e-8)
+
+
+def test_each_frame_is_read_on_its_own_mesh(case, duct, foam):
+    point = np.array([(3.5, 0.3, 0.5)])
+    expected = import_wind(case, duct).wind.velocity(point, 0)
+    foam(case, "renumberMesh", "-latestTime")
+    edit(case / "system/fvSchemes", "steadyState", "Euler")
+    wind = import_wind(case, duct).wind
+    for time_s in (20, 21):
+        assert wind.velocity(point, time_s) == pytest.approx(expected, abs=1e-4)
+
+
+def test_small_pieces_of_a_barely_solved_case_are_not_taken_for_another_mesh(case, duct, foam):
+    edit(case / "system/decomposeParDict", "2; method", "16; method")
+    edit(case / "system/decomposeParDict", "(2 1 1)", "(4 2 2)")
+    foam(case, "decomposePar", "-time", "10")
+    expected = written(case / "10/U")
+    shutil.rmtree(case / "10")
+    assert import_wind(case / "10", duct).field.velocity_m_s == pytest.approx(expected, abs=1e-8)
+
+
+def test_a_mesh_that_the_solver_never_used_is_passed_over(case, duct, foam):
+    foam(case, "renumberMesh", "-time", "0")
+    assert (case / "1/polyMesh/owner").exists()
+    assert import_wind(case, duct).field.velocity_m_s == pytest.approx(written(case / "30/U"), abs=1e-9)
+
+
+@pytest.mark.parametrize("tool", [("renumberMesh", "-time", "0"), ("refineMesh",)])
+def test_a_wind_whose_mesh_was_overwritten_is_refused(case, duct, foam, tool):
+    foam(case, *tool, "-overwrite")
+    with pytest.raises(UserError, match="Restore the mesh that it was solved on"):
+        import_wind(case, duct)
+
+
+def test_a_refined_mesh_holds_from_its_time_on(case, duct, foam):
+    coarse = import_wind(case, duct).field
+    for time in ("10", "20", "30"):
+        shutil.rmtree(case / time)
+    foam(case, "refineMesh")
+    shutil.copytree(case / "0", case / "1", dirs_exist_ok=True)
+    solve_on(foam, case, 21)
+    fine, points = import_wind(case, duct).field, np.array([(3.5, 1.1, 0.5), (3.5, 0.3, 0.3)])
+    assert fine.grid.shape == (40, 20, 10)
+    assert fine.velocity(points) == pytest.approx(coarse.velocity(points), abs=0.06)
+
+
+def test_moved_points_go_with_the_faces_before_them(case, foam):
+    (case / "20/polyMesh").mkdir()
+    shutil.copy(case / "constant/polyMesh/points", still := case / "points")
+    foam(case, "transformPoints", "-translate", "(0 0 5)")
+    (case / "constant/polyMesh/points").rename(case / "20/polyMesh/points")
+    still.rename(case / "constant/polyMesh/points")
+    edit(case / "system/fvSchemes", "steadyState", "Euler")
+    lowest_m = [cloud.points_m[:, 2].min() for cloud in Case(case, case).clouds()]
+    assert lowest_m == pytest.approx([0.1, 5.1, 5.1])
+
+
 def test_the_centres_of_a_mesh_of_polyhedra_lie_in_its_cells(case, foam):
     foam(case, "polyDualMesh", "-overwrite", "60")
-    centres = cell_centres(case / "constant/polyMesh")
+    centres = read_mesh(*(case / "constant/polyMesh" / name for name in MESH_FILES)).centres_m
     # The dual has a cell around each of the old corners.
     assert len(np.unique((centres / 0.2).round(), axis=0)) == len(centres) == 21 * 11 * 6
 

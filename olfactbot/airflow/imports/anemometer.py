@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olfactbot.airflow.imports.paraview import POSITIONS, find_columns
+from olfactbot.airflow.imports.columns import LENGTHS, SPEEDS, find_column, find_vectors, read_in_si
+from olfactbot.airflow.imports.paraview import POSITIONS
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
 from olfactbot.readings.columns import times_s
 from olfactbot.tables import Table
 
 # Not ParaView's names, since a table of those with no positions is a cloud that was exported without them.
-COMPONENTS = ("u_m_s v_m_s w_m_s", "u v w", "u_m_s v_m_s", "u v")
+COMPONENTS = ("u v w", "u v")
 UNNAMED = ["column_1", "column_2", "column_3"]
 
 
@@ -22,8 +23,8 @@ class Log(NamedTuple):
 
 def anemometer_log(table: Table, frame_s: float) -> Log | None:
     """None for a table that is no such log. `frame_s` spaces rows that carry no times."""
-    names = UNNAMED if table.names == UNNAMED else find_columns(table, COMPONENTS)
-    if not names or any(name in table for name in " ".join(POSITIONS).split()):
+    velocities = find_vectors(table, [" ".join(UNNAMED)] if table.names == UNNAMED else COMPONENTS, SPEEDS)
+    if not velocities or any(find_column(table, name, LENGTHS) for name in " ".join(POSITIONS).split()):
         return None
     given_s = times_s(table)
     moments_s = frame_s * np.arange(len(table)) if given_s is None else given_s
@@ -33,7 +34,7 @@ def anemometer_log(table: Table, frame_s: float) -> Log | None:
             "Correct it, or delete the times and set wind.frame_s."
         )
     # A gap in the log must not shift the frames after it.
-    whole, known_m_s = table.complete(names)
+    whole, known_m_s = read_in_si(table, velocities[0])
     known_s = moments_s[np.isin(table.rows, whole.rows)]
     velocity_m_s = np.zeros((len(table), 3))
     for axis, along_m_s in enumerate(known_m_s.T):

@@ -69,20 +69,16 @@ class FoamFile:
             raise self._damaged()
         return np.append(0, numbers[marks - 1].cumsum()), np.delete(numbers, np.append(marks, marks - 1))
 
-    def cell_values(self, cells: int, width: int) -> Floats:
-        """A field's values, shape (cells, width)."""
+    def values(self, count: int, width: int) -> Floats:
+        """A field's inner values, in rows of `width`. A uniform field is repeated `count` times."""
         if not (start := FIELD_START.search(self._content)):
             raise self._damaged()
         self._at = start.end()
         if start[1] is None:
-            values = self._list(self._scalar, width)
-        else:
-            values = np.tile(self._numbers(start[1], self._scalar), (cells, 1))
-        if values.shape != (cells, width):
-            raise UserError(
-                f"{self.path} has {len(values):,} values, but the mesh has {cells:,} cells. Solve it again."
-            )
-        return values.astype(float)
+            return self._list(self._scalar, width).astype(float)
+        if len(value := self._numbers(start[1], self._scalar)) != width:
+            raise self._damaged()
+        return np.tile(value.astype(float), (count, 1))
 
     def _list(self, kind: np.dtype[Any], width: int) -> NDArray[Any]:
         count, bracket = self._open()

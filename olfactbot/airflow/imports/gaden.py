@@ -1,6 +1,7 @@
 """GADEN's gridded winds. None states its own size: that comes from the occupancy grid."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,11 @@ from olfactbot.rooms.room import Room
 from olfactbot.rooms.voxels import AIR
 
 COMPONENTS = ("_U", "_V", "_W")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 BINARY_MARK = (999).to_bytes(4, "little")
 
 
 def is_gaden(path: Path) -> bool:
-    return path.name.endswith(COMPONENTS) or path.suffix.lower() not in TABLE_SUFFIXES
+    return path.name.endswith(COMPONENTS) or bool(re.search(r"_\d+$", path.name))
 
 
 def gaden_grid(wind_path: Path, occupancy: Path | None, room: Room) -> Grid:

@@ -1,7 +1,7 @@
 """The one call that imports a wind, whatever wrote it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from olfactbot.airflow.faces import FaceWind
 from olfactbot.airflow.field import WindField, at_centres
-from olfactbot.airflow.frames import FramedWind
+from olfactbot.airflow.frames import FramedWind, time_shares
 from olfactbot.airflow.imports.anemometer import anemometer_log
 from olfactbot.airflow.imports.cloud import Cloud, cloud_field, cloud_grid, say
 from olfactbot.airflow.imports.files import frame_files
@@ -39,7 +39,9 @@ class ImportedWind:
     """With the inlets that the wind shows."""
     wind: Wind
     field: WindField | None
-    """The mean of the frames. A wind that is the same everywhere has none."""
+    """The mean over time, on a grid. A wind that is the same everywhere has none."""
+    average: Wind
+    """The mean over time, as a steady wind."""
 
 
 def import_wind(
@@ -53,8 +55,9 @@ def import_wind(
 ) -> ImportedWind:
     """Read an OpenFOAM case, ParaView CSV or GADEN wind. `frame_s` spaces frames that carry no times."""
     path = Path(path)
-    if folder := find_case(path):
-        case = Case(folder, path)
+    named = path.parent if path.name in ("U", "U.gz") else path
+    if folder := find_case(named):
+        case = Case(folder, named)
         return _gridded(path, room, _from_clouds(case.clouds(), room, cell_m), case.times_s, loop)
     files = frame_files(path)
     times_s = [frame_s * number for number in range(len(files))]
@@ -65,10 +68,16 @@ def import_wind(
         if len(files) > 1:
             raise UserError(f"{path} holds {len(files)} anemometer logs. Name one, or join them.")
         _check_speeds(path, log.velocity_m_s)
-        winds = [UniformWind(math.hypot(u, v), math.atan2(v, u), w) for u, v, w in log.velocity_m_s.tolist()]
-        return ImportedWind(room, FramedWind(winds, Timeline(log.times_s, loop)), None)
-    clouds = map(table_cloud, chain([first], map(read_table, files[1:])))
+        wind = FramedWind(list(map(_uniform, log.velocity_m_s.tolist())), Timeline(log.times_s, loop))
+        return ImportedWind(room, wind, None, _uniform(time_shares(log.times_s, loop) @ log.velocity_m_s))
+    tables = enumerate(chain([first], map(read_table, files[1:])))
+    clouds = (table_cloud(table, report=number == 0) for number, table in tables)
     return _gridded(path, room, _from_clouds(clouds, room, cell_m), times_s, loop)
+
+
+def _uniform(velocity_m_s: Iterable[float]) -> UniformWind:
+    u, v, w = map(float, velocity_m_s)
+    return UniformWind(math.hypot(u, v), math.atan2(v, u), w)
 
 
 def _from_clouds(clouds: Iterator[Cloud], room: Room, cell_m: float | None) -> Iterator[WindField]:
@@ -103,17 +112,19 @@ def _gridded(
         if not velocities_m_s[0].any():
             say(f"{path}: left out the first frame.")
             velocities_m_s, times_s = velocities_m_s[1:], times_s[1:]
-        field = WindField(field.grid, sum(velocities_m_s, np.zeros(field.velocity_m_s.shape)) / len(times_s))
+        parts_m_s = map(np.multiply, time_shares(times_s, loop), velocities_m_s)
+        field = WindField(field.grid, sum(parts_m_s, np.zeros(field.velocity_m_s.shape)))
 
     room = replace(room, openings=fitted_openings(field))
     field = replace(field, grid=replace(field.grid, openings=room.openings))
     balance = Balancer(field.grid)
     mean = balance(field)
     _check_fit(path, mean)
+    average = FaceWind(mean)
     if len(times_s) == 1:
-        return ImportedWind(room, FaceWind(mean), mean)
+        return ImportedWind(room, average, mean, average)
     winds = [FaceWind(balance(WindField(mean.grid, velocities_m_s.pop(0)), FRAME_IMBALANCE)) for _ in times_s]
-    return ImportedWind(room, FramedWind(winds, Timeline(times_s, loop)), mean)
+    return ImportedWind(room, FramedWind(winds, Timeline(times_s, loop)), mean, average)
 
 
 def _check_fit(path: Path, field: WindField) -> None:

@@ -1,4 +1,4 @@
-"""An OpenFOAM case, whole or decomposed, on any mesh that does not move."""
+"""An OpenFOAM case, whole or decomposed."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,11 @@ import numpy as np
 
 from olfactbot.airflow.imports.cloud import Cloud
 from olfactbot.airflow.imports.foam_files import FoamFile, stored
+from olfactbot.airflow.imports.foam_mesh import TIME_NAME, Meshes, time_names
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
 from olfactbot.reading import reading
 
-TIME_NAME = re.compile(r"\d+(\.\d*)?(e[-+]?\d+)?")
 STEADY = re.compile(rb"ddtSchemes\s*\{[^}]*\bdefault\s+(bounded\s+)?(steadyState|localEuler)")
 TURBULENCE = ("k", "epsilon", "nut")
 
@@ -50,45 +50,29 @@ class Case:
         self.times_s = [float(name) for name in self._names]
 
     def clouds(self) -> Iterator[Cloud]:
-        centres_m = [cell_centres(part / "constant/polyMesh") for part in self._parts]
-        points_m = np.vstack(centres_m)
-
-        def field(time: str, name: str, width: int) -> Floats:
-            pieces = zip(self._parts, centres_m, strict=True)
-            return np.vstack([FoamFile(part / time / name).cell_values(len(c), width) for part, c in pieces])
-
+        """Each frame, at the cell centres of its own mesh."""
+        pieces = [Meshes(part) for part in self._parts]
         for time in self._names:
-            folder = self._parts[0] / time
-            if (folder / "polyMesh").exists():
-                raise UserError(
-                    f"{folder} has a mesh of its own. Export that time from ParaView as CSV instead."
-                )
-            names = [name for name in TURBULENCE if len(self._names) == 1 and stored(folder / name)]
-            yield Cloud(
-                folder / "U", points_m, field(time, "U", 3), {n: field(time, n, 1)[:, 0] for n in names}
-            )
+            meshes, velocities_m_s = zip(*(piece.velocity(time) for piece in pieces), strict=True)
+            folders, counts = [part / time for part in self._parts], list(map(len, velocities_m_s))
+            turbulence = {
+                name: np.concatenate([_scalars(f / name, n) for f, n in zip(folders, counts, strict=True)])
+                for name in TURBULENCE
+                if len(self._names) == 1 and stored(folders[0] / name)
+            }
+            points_m = np.vstack([mesh.centres_m for mesh in meshes])
+            yield Cloud(folders[0] / "U", points_m, np.vstack(velocities_m_s), turbulence)
 
 
-def cell_centres(mesh: Path) -> Floats:
-    """The mean of each cell's faces' middles."""
-    points_m, (starts, corners) = FoamFile(mesh / "points").points(), FoamFile(mesh / "faces").faces()
-    owners, neighbours = FoamFile(mesh / "owner").labels(), FoamFile(mesh / "neighbour").labels()
-    try:
-        cells = np.append(owners, neighbours)
-        if len(owners) != len(starts) - 1 or cells.max() > len(cells):
-            raise IndexError
-        faces_m = [np.add.reduceat(along[corners], starts[:-1]) / np.diff(starts) for along in points_m.T]
-        sums = [np.bincount(cells, np.append(along, along[: len(neighbours)])) for along in faces_m]
-    except (IndexError, ValueError):
-        raise UserError(f"The files in {mesh} do not belong to one mesh. Make it again.") from None
-    return np.column_stack(sums) / np.maximum(np.bincount(cells), 1)[:, None]
+def _scalars(path: Path, cells: int) -> Floats:
+    values = FoamFile(path).values(cells, 1)[:, 0]
+    if len(values) != cells:
+        raise UserError(f"{path} has {len(values):,} values, but U has {cells:,}. Delete it, or solve again.")
+    return values
 
 
 def _times(folder: Path) -> list[str]:
-    with reading(folder):
-        return sorted(
-            (f.name for f in folder.iterdir() if TIME_NAME.fullmatch(f.name) and stored(f / "U")), key=float
-        )
+    return [name for name in time_names(folder) if stored(folder / name / "U")]
 
 
 def _is_steady(folder: Path) -> bool:
