@@ -133,3 +133,86 @@ def test_bad_use_is_refused_and_moves_nothing():
     for arguments in ({"scenario": "peak"}, {"physics": "pybullet"}, {"autoreset_mode": "SameStep"}):
         with pytest.raises(UserError, match="vectorization_mode='sync'"):
             VectorCarEnv(2, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("car", "mode", "autoreset", "scenario"),
+    [
+        ("Car", "sync", "NextStep", "breeze"),
+        ("KinematicCar", "sync", "SameStep", "peak"),
+        ("KinematicCar", "sync", "Disabled", "breeze"),
+        *(("KinematicCar", "async", mode, "breeze") for mode in ("NextStep", "SameStep", "Disabled")),
+    ],
+)
+def test_the_nose_over_gymnasiums_vectors_smells_as_a_single_cars_does(car, mode, autoreset, scenario):
+    def make(**more):
+        changes = {"car.climate_sensor": True, "imperfections.humidity_step_pct": 20}
+        options = {"scenario": scenario, "overrides": changes, "max_episode_steps": 15} | more
+        return gymnasium.make_vec(
+            f"olfactbot/{car}-v0", 2, mode, vector_kwargs={"autoreset_mode": autoreset}, **options
+        )
+
+    def drive(env):
+        seen = [env.reset(seed=[4, 9])[0]]
+        for step in range(40):
+            actions = np.array([(1, 0.3, -1), DECLARE if step in (0, 2, 9) else (0.5, 0, -1)])
+            observations, _, terminated, truncated, info = env.step(actions)
+            assert observations in env.observation_space
+            seen += [observations, *filter(None, info.get("final_obs", []))]
+            if autoreset == "Disabled" and (terminated | truncated).any():
+                seen.append(env.reset(options={"reset_mask": terminated | truncated})[0])
+        env.close()
+        return np.vstack([each["ppm"] for each in seen])
+
+    expected = drive(make(wrappers=[WithNose]))
+    assert expected.max() > 0
+    np.testing.assert_allclose(drive(VectorWithNose(make())), expected, rtol=2e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("mode", [None, "sync"])
+def test_a_calibration_function_gets_rows_in_every_mode(mode):
+    cars = gymnasium.make_vec("olfactbot/KinematicCar-v0", 2, mode)
+    env = VectorWithNose(cars, lambda responses: np.full_like(responses[:, :1], 7))
+    assert env.reset(seed=0)[0]["ppm"].tolist() == [[7], [7]]
+
+
+def test_the_nose_refuses_what_is_no_car():
+    with pytest.raises(UserError, match="cars' own observations"):
+        VectorWithNose(gymnasium.make_vec("olfactbot/Grid-v0", 2))
+
+
+@pytest.mark.parametrize("autoreset", ["NextStep", "Disabled"])
+def test_step_limits_and_lists_of_seeds_act_as_in_gymnasiums_own_vector(autoreset):
+    def drive(**options):
+        env = gymnasium.make_vec("olfactbot/KinematicCar-v0", 3, max_episode_steps=4, **options)
+        goals_m, endings = env.reset(seed=[8, 2, 8])[1]["goals_m"], []
+        for step in range(14):
+            actions = np.array([STAND, DECLARE if step == 1 else STAND, DECLARE if step == 3 else STAND])
+            _, rewards, terminated, truncated, _ = env.step(actions)
+            endings.append([rewards, terminated, truncated])
+            if autoreset == "Disabled" and (terminated | truncated).any():
+                env.reset(options={"reset_mask": terminated | truncated})
+        return np.array(goals_m.tolist()), np.array(endings)
+
+    goals_m, endings = drive(autoreset_mode=autoreset)
+    expected = drive(vectorization_mode="sync", vector_kwargs={"autoreset_mode": autoreset})
+    np.testing.assert_allclose(goals_m, expected[0])
+    np.testing.assert_allclose(endings, expected[1])
+    assert endings[3, 2].tolist() == [1, 0, 1]
+
+
+def test_a_list_of_seeds_may_have_gaps_and_a_wrong_one_is_refused():
+    env = VectorCarEnv(2)
+    first = env.reset(seed=np.int64(3))[1]["goals_m"]
+    assert (env.reset(seed=np.array([3, 4]))[1]["goals_m"] == first).all()
+    assert (env.reset(seed=[None, 4])[1]["goals_m"] == first).all(axis=(1, 2)).tolist() == [False, True]
+    for seed in ([1], [1, -2], [1, 2.5], -1, "12"):
+        with pytest.raises(UserError, match="a list of 2"):
+            env.reset(seed=seed)
+
+
+def test_a_vector_of_grids_takes_a_step_limit_and_a_list_of_seeds():
+    env = gymnasium.make_vec("olfactbot/Grid-v0", 2, scenario="grid-windy", max_episode_steps=2)
+    sources = env.reset(seed=[5, 5])[1]["source"]
+    assert (sources[0] == sources[1]).all()
+    assert [env.step([2, 2])[3].tolist() for _ in range(2)] == [[False, False], [True, True]]
