@@ -41,6 +41,9 @@ class Commands(TyperGroup):
             place = f"{error.filename}: " if error.filename else ""
             cure = CURES.get(error.errno or 0, "Check the path, and that you may use it." if place else "")
             _stop(f"Error: {place}{error.strerror or error}. {cure}".strip())
+        except EOFError as error:
+            # typer would take it for the user's Ctrl-D, and print only "Aborted!".
+            raise RuntimeError(f"A file or a stream ended too soon: {error}") from error
         except BaseException as error:
             if _interrupted(error):
                 _stop("Interrupted.", 130)

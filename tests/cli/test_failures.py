@@ -48,6 +48,11 @@ def test_a_bug_keeps_its_traceback():
     assert isinstance(run(lambda: 1 / 0).exception, ZeroDivisionError)
 
 
+def test_data_that_ends_early_is_not_taken_for_the_users_abort():
+    result = run(raising(EOFError("Ran out of input")))
+    assert "Aborted" not in result.stderr and "Ran out of input" in str(result.exception)
+
+
 @pytest.mark.parametrize("option", ["--speed-m-s", "--heights"])
 @pytest.mark.parametrize("value", ["nan", "inf", "-inf", "1e999"])
 def test_numbers_must_be_finite(option, value):
