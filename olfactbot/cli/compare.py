@@ -31,6 +31,10 @@ Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes.",
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")
 ]
+HangLimit = Annotated[
+    float,
+    typer.Option(min=0, metavar="SECONDS", help="Fail an episode if one step takes longer. 0 sets no limit."),
+]
 
 
 @app.command(epilog="Example: olfactbot compare breeze gusts --controller infotaxis --controller zigzag")
@@ -52,6 +56,7 @@ def compare(
     calibration: CalibrationFile = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    hang_s: HangLimit = 60.0,
     out: OutFolder = None,
     overwrite: Overwrite = False,
     json: Json = False,
@@ -76,6 +81,7 @@ def compare(
             calibration=calibration,
             jobs=jobs,
             scheduler=scheduler,
+            hang_s=hang_s,
             out=folder,
             overwrite=overwrite,
             report=report,
@@ -90,12 +96,13 @@ def compare(
 @contextmanager
 def resumable_folder(out: Path | None, label: str) -> Iterator[Path]:
     from olfactbot.experiments.journal import FOLDER
+    from olfactbot.experiments.workers import WorkersLost
     from olfactbot.files import run_folder
 
     with run_folder(out, label) as folder:
         try:
             yield folder
-        except (KeyboardInterrupt, OSError, MemoryError):
+        except (KeyboardInterrupt, OSError, MemoryError, WorkersLost):
             if (folder / FOLDER).exists():
                 note(f"To resume, repeat the command with --out {folder}")
             raise

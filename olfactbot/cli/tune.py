@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from olfactbot.cli.compare import FirstSeed, Jobs, Scenarios, Scheduler, Sweeps, resumable_folder, sign_off
+from olfactbot.cli.compare import (
+    FirstSeed,
+    HangLimit,
+    Jobs,
+    Scenarios,
+    Scheduler,
+    Sweeps,
+    resumable_folder,
+    sign_off,
+)
 from olfactbot.cli.console import Json, OutFolder, Overrides, Overwrite, print_json, print_table, progress
 from olfactbot.cli.score_tables import print_comparison
 from olfactbot.cli.search import CONTROLLER_HELP, CalibrationFile
@@ -34,6 +43,7 @@ def tune(
     calibration: CalibrationFile = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    hang_s: HangLimit = 60.0,
     out: OutFolder = None,
     overwrite: Overwrite = False,
     json: Json = False,
@@ -62,6 +72,7 @@ def tune(
             calibration=calibration,
             jobs=jobs,
             scheduler=scheduler,
+            hang_s=hang_s,
             out=folder,
             overwrite=overwrite,
             report=report,

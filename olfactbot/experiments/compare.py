@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from olfactbot.experiments.comparison import Comparison
 from olfactbot.experiments.reports import FILES, write_comparison
-from olfactbot.experiments.study import Entry, Report, open_study, seed_range
+from olfactbot.experiments.study import HANG_S, Entry, Report, open_study, seed_range
 from olfactbot.experiments.trials import name_of, trials_in
 from olfactbot.scenarios.grid import AnyScenario
 from olfactbot.scenarios.sweeps import load_cases
@@ -26,6 +26,7 @@ def compare(
     calibration: "Calibration | None" = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    hang_s: float = HANG_S,
     out: str | Path | None = None,
     overwrite: bool = False,
     report: Report = lambda done, detail: None,
@@ -33,7 +34,8 @@ def compare(
     """Episode n has the seed `seed + n`, so `search` can replay it.
 
     `jobs` defaults to every core; `scheduler` is the address of a Dask cluster to use instead. With `out`, it
-    writes its files there, and takes up the same comparison if one was interrupted there.
+    writes its files there, and takes up the same comparison if one was interrupted there. An episode
+    fails if one of its steps takes over `hang_s` seconds; 0 sets no limit.
     """
     seeds, names = seed_range(seed, episodes), list(dict.fromkeys(map(name_of, controllers)))
     cases = load_cases(scenarios, overrides, sweeps)
@@ -49,6 +51,7 @@ def compare(
         {"seed": seed, "episodes": episodes},
         jobs=jobs,
         scheduler=scheduler,
+        hang_s=hang_s,
         out=out,
         files=FILES,
         overwrite=overwrite,

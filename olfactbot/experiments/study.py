@@ -1,8 +1,10 @@
 """What `compare` and `tune` share: trials run on workers, into a journal from which a run can resume."""
 
+import logging
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -11,11 +13,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from olfactbot import __version__
 from olfactbot.errors import UserError
-from olfactbot.experiments.journal import Journal, open_journal
+from olfactbot.experiments.journal import Journal, Plan, open_journal
 from olfactbot.experiments.own_code import OwnCode
 from olfactbot.experiments.scores import Tally
 from olfactbot.experiments.trials import Trial
-from olfactbot.experiments.workers import Workers, open_workers
+from olfactbot.experiments.workers import Part, Workers, open_workers
 from olfactbot.files import claim_folder
 from olfactbot.scenarios.sweeps import Case, title
 
@@ -24,6 +26,10 @@ if TYPE_CHECKING:
 
 MAX_EPISODES = 100_000_000
 MAX_SEED = 2**62
+HANG_S = 60.0
+HOPELESS_HANGS = 3
+
+log = logging.getLogger(__name__)
 
 Report = Callable[[float, str], None]
 """Takes the share that is done, from 0 to 1, and what is being done."""
@@ -48,15 +54,31 @@ class Study:
     def run(self, entries: Sequence[Entry], seeds: range, report: Report) -> list[Tally]:
         slots = range(self._trials, self._trials + len(entries))
         self._trials = slots.stop
-        counts = list(map(self._journal.count, slots))
-        done, total = sum(counts), len(entries) * len(seeds)
-        self.resumed += done
-        work = [(entry.trial, seeds[count:]) for entry, count in zip(entries, counts, strict=True)]
-        for place, rows in self._workers.run(work):
-            self._journal.append(slots[place], rows)
-            done += len(rows)
-            (scenario, sweep), name, _ = entries[place]
-            report(done / total, f"{done:,} of {total:,}: {name} in {title(scenario.name, sweep)}")
+        work = [
+            Part(place, entry.trial, seeds[gap.start : gap.stop], f"{entry.name} in {_title(entry)}")
+            for place, entry in enumerate(entries)
+            for gap in self._journal.missing(slots[place], len(seeds), entry.trial.failed(""))
+        ]
+        done, hangs = [len(seeds)] * len(entries), [0] * len(entries)
+        for part in work:
+            done[part.place] -= len(part.seeds)
+        count, total = sum(done), len(entries) * len(seeds)
+        self.resumed += count
+        for part, ended in self._workers.run(work):
+            place, hung = part.place, isinstance(ended, str)
+            rows = entries[place].trial.failed(ended) if isinstance(ended, str) else ended
+            self._journal.append(slots[place], part.seeds.start - seeds.start, rows, hung)
+            done[place] += len(rows)
+            count += len(rows)
+            if hung:
+                log.warning("Warning: %s, %s. It counts as a failure.", part.episode, ended)
+                hangs[place] += 1
+                if hangs[place] == done[place] == HOPELESS_HANGS < len(seeds):
+                    raise UserError(
+                        f"{entries[place].trial.controller} hung in each of its first {HOPELESS_HANGS} "
+                        f"episodes of {_title(entries[place])}. Mend it or, if it is slow, raise --hang-s."
+                    )
+            report(count / total, f"{count:,} of {total:,}: {part.label}")
         return [
             Tally(
                 case.scenario.name,
@@ -64,7 +86,7 @@ class Study:
                 name,
                 trial.time_limit_s,
                 seeds,
-                partial(self._journal.blocks, slot),
+                partial(self._journal.blocks, slot, len(seeds)),
             )
             for slot, (case, name, trial) in zip(slots, entries, strict=True)
         ]
@@ -79,11 +101,15 @@ def open_study(
     *,
     jobs: int | None,
     scheduler: str | None,
+    hang_s: float,
     out: str | Path | None,
     files: Sequence[str],
     overwrite: bool,
 ) -> Iterator[Study]:
     """The first four are all that the results depend on. A run resumes only if none of it has changed."""
+    if not hang_s >= 0:
+        raise UserError(f"Give a hang limit of some seconds, or 0 for none, not {hang_s}.")
+    hang_s = hang_s or math.inf
     code = OwnCode.of(dict.fromkeys([*controllers, *(getattr(c.scenario, "plume_kind", "") for c in cases)]))
     scenarios = [case.scenario.model_dump(mode="json") for case in cases]
     model = str(calibration) if isinstance(calibration, str | Path) else calibration and _digest(calibration)
@@ -98,9 +124,10 @@ def open_study(
         "your files": {name: Path(name).stat().st_mtime_ns for name in _files_in([scenarios, model])},
     }
     with ExitStack() as stack:
-        workers = stack.enter_context(open_workers(jobs, scheduler, code))
+        workers = stack.enter_context(open_workers(jobs, scheduler, code, hang_s))
         folder = claim_folder(Path(out or stack.enter_context(TemporaryDirectory())), files, overwrite)
-        yield Study(plan, workers, stack.enter_context(open_journal(folder, plan, overwrite)))
+        journal = open_journal(folder, plan, partial(_restated, cases), hang_s, overwrite)
+        yield Study(plan, workers, stack.enter_context(journal))
 
 
 def seed_range(first: int, count: int) -> range:
@@ -109,6 +136,20 @@ def seed_range(first: int, count: int) -> range:
     if not 0 <= first <= MAX_SEED:
         raise UserError(f"Give a seed between 0 and {MAX_SEED:,}.")
     return range(first, first + count)
+
+
+def _title(entry: Entry) -> str:
+    return title(entry.case.scenario.name, entry.case.sweep)
+
+
+def _restated(cases: Sequence[Case], saved: Plan) -> Plan:
+    """A plan that an earlier version saved lacks the scenario keys that have come since."""
+    with suppress(KeyError, TypeError, ValueError):
+        pairs = zip(cases, saved["scenarios"], strict=True)
+        scenarios = [case.scenario.model_validate(old).model_dump(mode="json") for case, old in pairs]
+        if saved["scenarios"] != [case.scenario.model_dump(mode="json") for case in cases]:
+            return saved | {"scenarios": scenarios}
+    return saved
 
 
 def _files_in(value: Any) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """A trial is one controller in one scenario. Called with seeds, it gives a row for each one's episode."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from olfactbot.sensors.nose import Calibration
 
 ERROR = "error"
-"""The outcome of an episode in which the controller raised."""
+"""The outcome of an episode in which the controller raised or hung."""
 FAILED = {
     "outcome": ERROR,
     "error_m": math.nan,
@@ -40,6 +41,7 @@ class CarTrial:
     rivals: Sequence[str]
     """Every controller of the run, any of which the scenario may hold parameters for."""
     calibration: "Calibration | None"
+    can_hang = True
 
     @property
     def time_limit_s(self) -> float:
@@ -48,10 +50,13 @@ class CarTrial:
     def make(self) -> Any:
         return controller_for(self.scenario, self.controller, self.rivals)
 
-    def __call__(self, seeds: range) -> np.ndarray:
+    def __call__(self, seeds: range) -> Iterator[np.ndarray]:
         with SimulatedCarEnv(self.scenario) as env:
-            rows = [self._row(env, seed) for seed in seeds]
-        return _rows({name: [row[name] for row in rows] for name in rows[0]})
+            for seed in seeds:
+                yield _one_row(self._row(env, seed))
+
+    def failed(self, error: str) -> np.ndarray:
+        return _one_row(FAILED | {"error": error})
 
     def _row(self, env: SimulatedCarEnv, seed: int) -> dict[str, Any]:
         from olfactbot.rooms.plan import FloorPlan
@@ -99,11 +104,26 @@ class GridTrial:
 
         return policy_for(self.scenario, self.controller, self.rivals)
 
-    def __call__(self, seeds: range) -> np.ndarray:
+    @cached_property
+    def can_hang(self) -> bool:
+        """Our compiled policies play a whole batch in one call, which the step limit ends."""
+        from olfactbot.controllers.grid.protocol import CompiledPolicy
+        from olfactbot.controllers.grid.registry import BUILT_IN
+
+        return not (self.controller in BUILT_IN and isinstance(self.make(), CompiledPolicy))
+
+    def __call__(self, seeds: range) -> Iterator[np.ndarray]:
         from olfactbot.experiments.grid_episodes import run_grid_batch
 
-        episodes = run_grid_batch(self.scenario, self.controller, seeds, self.rivals)
-        return _rows(episodes._asdict() | {"error": episodes.error.tolist()})
+        for part in (range(seed, seed + 1) for seed in seeds) if self.can_hang else [seeds]:
+            episodes = run_grid_batch(self.scenario, self.controller, part, self.rivals)
+            yield _rows(episodes._asdict() | {"error": episodes.error.tolist()})
+
+    def failed(self, error: str) -> np.ndarray:
+        steps = dict.fromkeys(("steps", "shortest_steps", "simulated_steps"), 0)
+        return _one_row(
+            {"outcome": ERROR, **steps, "found_probability": 0.0, "mean_steps": 0.0, "error": error}
+        )
 
 
 Trial = CarTrial | GridTrial
@@ -149,6 +169,10 @@ def _rows(columns: Mapping[str, Any]) -> np.ndarray:
     arrays = [np.asarray(column) for column in columns.values()]
     kinds = [(name, array.dtype) for name, array in zip(columns, arrays, strict=True)]
     return np.asarray(np.rec.fromarrays(arrays, kinds))
+
+
+def _one_row(row: Mapping[str, Any]) -> np.ndarray:
+    return _rows({name: [value] for name, value in row.items()})
 
 
 def _require_finite(observation: Observation, command: Command) -> None:

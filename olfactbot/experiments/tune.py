@@ -21,7 +21,7 @@ from olfactbot.experiments.comparison import Comparison
 from olfactbot.experiments.parameters import Parameter, Ranges, choose_parameters, with_values
 from olfactbot.experiments.reports import FILES, write_comparison
 from olfactbot.experiments.scores import Tally
-from olfactbot.experiments.study import Entry, Report, Study, open_study, seed_range
+from olfactbot.experiments.study import HANG_S, Entry, Report, Study, open_study, seed_range
 from olfactbot.experiments.trials import name_of, trials_in
 from olfactbot.scenarios.grid import AnyScenario
 from olfactbot.scenarios.sweeps import load_cases
@@ -85,6 +85,7 @@ def tune(
     calibration: "Calibration | None" = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    hang_s: float = HANG_S,
     out: str | Path | None = None,
     overwrite: bool = False,
     report: Report = lambda done, detail: None,
@@ -107,6 +108,7 @@ def tune(
         settings | {"parameters": {p.name: [p.low, p.high, p.whole] for p in parameters}},
         jobs=jobs,
         scheduler=scheduler,
+        hang_s=hang_s,
         out=out,
         files=[*FILES, CANDIDATES],
         overwrite=overwrite,

@@ -1,72 +1,129 @@
-"""Spreading seeds over this process, local cores or a Dask cluster, with the same result from each."""
+"""Spreading seeds over local cores or a Dask cluster, with the same result from each."""
 
 import logging
+import math
 import os
-import signal
+import pickle
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from olfactbot.errors import UserError
 from olfactbot.experiments.own_code import OwnCode
+from olfactbot.experiments.runner import BATCH_S, Order, Result, Runner, Task
 
-BATCH_S = 0.5
 MAX_BATCH = 20_000
 MAX_JOBS = max(32, 2 * (os.cpu_count() or 1))
 CONNECT_S = 10
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-LOST = "A worker process died: it ran out of memory, was killed, or a controller crashed it."
+QUIET_S = 30
+WORKERLESS_S = 60
+LOST = "it ran out of memory, was killed, or a controller crashed it."
 
-Task = Callable[[range], np.ndarray]
-"""Gives a row for each seed, which depends on that seed alone."""
-Timed = tuple[np.ndarray, float]
+News = SimpleQueue[tuple[int, "Result | Future[Result]"]]
+"""Of a numbered batch: its rows so far, or its end."""
+
+log = logging.getLogger(__name__)
+_on_dask = threading.local()
+
+
+class WorkersLost(UserError):
+    """The run can be resumed."""
+
+
+class Part(NamedTuple):
+    """Some of a task's seeds. Parts with the same `place` have the same task."""
+
+    place: int
+    task: Task
+    seeds: range
+    label: str
+
+    def cut(self, start: int, stop: int | None = None) -> "Part":
+        return self._replace(seeds=self.seeds[start:stop])
+
+    @property
+    def episode(self) -> str:
+        return f"{self.label}, seed {self.seeds.start}"
 
 
 @dataclass(frozen=True)
 class Workers:
-    submit: Callable[[Task, range], "Future[Timed]"]
+    submit: Callable[[int, Part], "Future[Result]"]
     count: Callable[[], int]
+    news: News
+    numbers: Iterator[int]
 
-    def run(self, work: Sequence[tuple[Task, range]]) -> Iterator[tuple[int, np.ndarray]]:
-        """Yield batches of rows with their task's place in `work`. Each task's come in its seeds' order.
+    def run(self, work: Sequence[Part]) -> Iterator[tuple[Part, np.ndarray | str]]:
+        """Yield seeds as they end, in any order: with their rows or, for one that hung, with a message.
 
         An episode may take microseconds or minutes, so a batch is sized by the pace of those before it.
         """
-        sizes = [1] * len(work)
+        sizes = {part.place: 1 for part in work}
         # One seed of every task goes first, so that a mistake in the last does not wait for all the others.
-        parts = (slice(1), slice(1, None))
         waiting = deque(
-            (n, seeds[part]) for part in parts for n, (_, seeds) in enumerate(work) if seeds[part]
+            part.cut(*ends) for ends in ((0, 1), (1, None)) for part in work if part.cut(*ends).seeds
         )
-        started: deque[tuple[int, Future[Timed]]] = deque()
+        started: dict[int, Part] = {}
+        taken: dict[int, int] = {}
+        heard_at, quiet_s = time.monotonic(), QUIET_S
         while waiting or started:
-            count = self.count()
-            running = [future for _, future in started if not future.done()]
+            workers = self.count()
             # A second batch in hand keeps a worker busy while its first travels back.
-            for _ in range(2 * count - len(running)):
-                if waiting:
-                    place, seeds = waiting.popleft()
-                    size = min(sizes[place], len(seeds) // (2 * count - 1) + 1)
-                    running.append(self.submit(work[place][0], seeds[:size]))
-                    started.append((place, running[-1]))
-                    waiting.extendleft([(place, seeds[size:])] * (size < len(seeds)))
-            wait(running, return_when=FIRST_COMPLETED)
-            while started and started[0][1].done():
-                place, future = started.popleft()
-                rows, elapsed_s = future.result()
-                sizes[place] = int(np.clip(len(rows) * min(BATCH_S / elapsed_s, 30), 1, MAX_BATCH))
-                yield place, rows
+            while waiting and len(started) < 2 * workers and self.news.empty():
+                part, number = waiting.popleft(), next(self.numbers)
+                size = min(sizes[part.place], len(part.seeds) // (2 * workers - 1) + 1)
+                started[number], taken[number] = part.cut(0, size), 0
+                waiting.extendleft([part.cut(size)] * (size < len(part.seeds)))
+                self._start(number, started[number])
+            try:
+                number, news = self.news.get(timeout=BATCH_S)
+            except Empty:
+                if started and time.monotonic() - heard_at > quiet_s:
+                    oldest = started[min(started)].cut(taken[min(started)])
+                    log.warning("No episode has ended for %d s. Waiting for %s.", quiet_s, oldest.episode)
+                    quiet_s *= 4
+                continue
+            if number not in started:
+                continue
+            heard_at, quiet_s = time.monotonic(), max(quiet_s // 2, QUIET_S)
+            part, result = started[number], news.result() if isinstance(news, Future) else news
+            length = sum(map(len, result.rows))
+            if length > taken[number]:
+                yield part.cut(taken[number], length), np.concatenate(result.rows)[taken[number] :]
+                taken[number] = length
+            if result is news:
+                continue
+            del started[number]
+            rest = part.cut(taken.pop(number))
+            if not rest.seeds:
+                growth = min(BATCH_S / result.elapsed_s, 30) if result.elapsed_s else 1
+                sizes[part.place] = int(np.clip(length * growth, 1, MAX_BATCH))
+            elif result.died:
+                raise WorkersLost(f"A worker process died while it ran {rest.episode}: {LOST}")
+            else:
+                # After a retry on a cluster, the seed that hung may be one whose row came the first time.
+                if rest.seeds.start == part.seeds.start + length:
+                    yield rest.cut(0, 1), result.hung
+                    rest = rest.cut(1)
+                waiting.extendleft([rest] * bool(rest.seeds))
+
+    def _start(self, number: int, part: Part) -> None:
+        self.submit(number, part).add_done_callback(lambda future: self.news.put((number, future)))
 
 
 @contextmanager
-def open_workers(jobs: int | None, scheduler: str | None, code: OwnCode) -> Iterator[Workers]:
+def open_workers(jobs: int | None, scheduler: str | None, code: OwnCode, hang_s: float) -> Iterator[Workers]:
     """`jobs` defaults to every core. `scheduler` is a Dask scheduler's address."""
     if scheduler and jobs:
         raise UserError("--jobs counts local processes, and --scheduler uses a cluster's. Give one of them.")
@@ -74,32 +131,44 @@ def open_workers(jobs: int | None, scheduler: str | None, code: OwnCode) -> Iter
         raise UserError(
             f"Give between 1 and {MAX_JOBS} jobs, not {jobs}. More than one a core gains nothing."
         )
-    if jobs == 1:
+    with _cluster(scheduler, code, hang_s) if scheduler else _processes(jobs, code, hang_s) as workers:
+        yield workers
+
+
+@contextmanager
+def _processes(jobs: int | None, code: OwnCode, hang_s: float) -> Iterator[Workers]:
+    # Unlike the standard library's, its count heeds a container's quota.
+    from joblib import cpu_count
+
+    runners, news = [Runner() for _ in range(jobs or cpu_count())], News()
+    unclaimed, own = list(runners), threading.local()
+    threads = ThreadPoolExecutor(len(runners), initializer=lambda: setattr(own, "runner", unclaimed.pop()))
+
+    def submit(number: int, part: Part) -> "Future[Result]":
+        if jobs == 1 and not (part.task.can_hang and hang_s < math.inf):
+            return _here(part)
+        order = Order(part.task, part.seeds, code, hang_s)
+        return threads.submit(lambda: own.runner.run(order, lambda rows: news.put((number, rows))))
+
+    try:
         # As in a worker: a sum that is shared among threads may round differently.
         with threadpool_limits(1):
-            yield Workers(_here, lambda: 1)
-    else:
-        with _cluster(scheduler, code) if scheduler else _processes(jobs, code) as workers:
-            yield workers
-
-
-@contextmanager
-def _processes(jobs: int | None, code: OwnCode) -> Iterator[Workers]:
-    # Unlike the standard library's pools, loky's needs no `__main__` guard and does not fork.
-    from joblib.externals import loky
-
-    count = jobs or loky.cpu_count()
-    pool = loky.ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
-    try:
-        yield Workers(_sender(pool, code), lambda: count)
-    except BrokenExecutor as error:
-        raise UserError(f"{LOST} Try --jobs 1 to see why.") from error
+            yield Workers(submit, lambda: len(runners), news, count())
     finally:
-        pool.shutdown(kill_workers=True)
+        for runner in runners:
+            runner.close()
+        threads.shutdown(cancel_futures=True)
+
+
+def _here(part: Part) -> "Future[Result]":
+    future: Future[Result] = Future()
+    started = time.perf_counter()
+    future.set_result(Result(list(part.task(part.seeds)), time.perf_counter() - started))
+    return future
 
 
 @contextmanager
-def _cluster(address: str, code: OwnCode) -> Iterator[Workers]:
+def _cluster(address: str, code: OwnCode, hang_s: float) -> Iterator[Workers]:
     try:
         import distributed
     except ImportError:
@@ -116,51 +185,46 @@ def _cluster(address: str, code: OwnCode) -> Iterator[Workers]:
         ) from error
     try:
         with client:
-            if not client.nthreads():
-                logging.getLogger(__name__).warning("Waiting for a worker to join %s.", address)
-            sender = _sender(client.get_executor(pure=False), code)
-            yield Workers(sender, lambda: max(sum(client.nthreads().values()), 1))
+            pool, topic, news = client.get_executor(pure=False), f"olfactbot-{uuid4()}", News()
+            client.subscribe_topic(topic, lambda event: news.put(pickle.loads(event[1])))
+
+            def submit(number: int, part: Part) -> "Future[Result]":
+                order = Order(part.task, part.seeds, code, hang_s)
+                return pool.submit(_run_on_dask, order, topic, number)
+
+            roll = _Roll(address, lambda: sum(client.nthreads().values()))
+            yield Workers(submit, roll.call, news, count())
     except distributed.KilledWorker as error:
-        raise UserError(f"{LOST} See the workers' logs.") from error
+        raise WorkersLost(f"A worker process died: {LOST} See the workers' logs.") from error
     except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError) as error:
-        raise UserError(f"The Dask scheduler at {address} went away.") from error
+        raise WorkersLost(f"The Dask scheduler at {address} went away.") from error
 
 
-def _sender(pool: Executor, code: OwnCode) -> Callable[[Task, range], "Future[Timed]"]:
-    return lambda task, seeds: pool.submit(_away, _Order(task, seeds, code))
+class _Roll:
+    """A cluster's first worker may sit long in a queue. Once the last has gone, a new one must come soon."""
+
+    def __init__(self, address: str, threads: Callable[[], int]) -> None:
+        self._address, self._threads = address, threads
+        self._present: int | None = None
+        self._deadline = math.inf
+
+    def call(self) -> int:
+        before, self._present = self._present, self._threads()
+        if self._present:
+            return self._present
+        if before is None:
+            log.warning("Waiting for a worker to join %s.", self._address)
+        elif before:
+            log.warning("The last worker has left %s. Waiting %d s for another.", self._address, WORKERLESS_S)
+            self._deadline = time.monotonic() + WORKERLESS_S
+        elif time.monotonic() > self._deadline:
+            raise WorkersLost(f"The Dask cluster at {self._address} has no workers left. Start some.")
+        return 0
 
 
-@dataclass(frozen=True)
-class _Order:
-    task: Task
-    seeds: range
-    code: OwnCode
+def _run_on_dask(order: Order, topic: str, number: int) -> Result:
+    """A Dask thread cannot be stopped, so each keeps a process to run its episodes."""
+    from distributed import get_worker
 
-
-def _away(order: _Order) -> Timed:
-    order.code.install()
-    return _timed(order.task, order.seeds)
-
-
-def _here(task: Task, seeds: range) -> "Future[Timed]":
-    future: Future[Timed] = Future()
-    future.set_result(_timed(task, seeds))
-    return future
-
-
-def _timed(task: Task, seeds: range) -> Timed:
-    started = time.perf_counter()
-    return task(seeds), time.perf_counter() - started
-
-
-def _follow(parent: int) -> None:
-    """A local worker leaves stdout and Ctrl-C to its parent, and does not outlive it."""
-    os.dup2(2, 1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    worker, runner = get_worker(), vars(_on_dask).setdefault("runner", Runner())
+    return runner.run(order, lambda rows: worker.log_event(topic, pickle.dumps((number, rows))))

@@ -26,7 +26,7 @@ class Guess:
         self.left, self.seed = self.steps + seed % 3, seed
         if log := os.environ.get("EPISODE_LOG"):
             with Path(log).open("a") as file:
-                print(os.getpid(), seed, file=file)
+                print(os.getppid(), seed, file=file)
         time.sleep(self.pause_s)
 
     def act(self, observation):
@@ -50,6 +50,40 @@ class Lost(Guess):
 class Crashing(Guess):
     def act(self, observation):
         os._exit(1)
+
+
+class Hanging(Guess):
+    """Seed 5 sleeps, seed 6 spins and ignores every exception, and seed 7 spins in compiled code."""
+
+    def act(self, observation):
+        if self.seed == 5:
+            time.sleep(10**6)
+        while self.seed == 6:
+            try:
+                time.time()
+            except BaseException:
+                pass
+        if self.seed == 7:
+            sum(range(10**15))
+        return super().act(observation)
+
+
+class Slow(Guess):
+    def act(self, observation):
+        time.sleep(0.4)
+        return super().act(observation)
+
+
+class Pacer:
+    """On a grid: seed 0 is slow in its first steps, and seed 1 hangs."""
+
+    def reset(self, problem, seed):
+        self.seed, self.moves = seed, 0
+
+    def act(self, belief):
+        self.moves += 1
+        time.sleep(10**6 if self.seed == 1 else 0.4 * (self.seed == 0 and self.moves < 7))
+        return self.moves % 2
 '''
 LINE = 'physics = "kinematic"\nsources = [{ x_m = [1, 4], y_m = 3 }]\n'
 

@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,12 @@ from PIL import Image
 
 from olfactbot.controllers import Command
 from olfactbot.errors import UserError
-from olfactbot.experiments.compare import compare
+from olfactbot.experiments import compare as comparing
 from olfactbot.experiments.search import search
 from olfactbot.plugins import load_class
 
+# With no limit, one job needs no process of its own, and so starts sooner.
+compare = partial(comparing.compare, hang_s=0)
 RAISING = {"controllers.Guess.raise_every": 4}
 
 
@@ -93,8 +96,8 @@ def test_a_run_resumes_past_a_torn_batch_without_repeating_an_episode(mine, monk
     whole = run("whole")
     with pytest.raises(KeyboardInterrupt):
         run("parts", report=Interruption(0.3))
-    journal = mine / "parts/unfinished/0.npy"
-    journal.write_bytes(journal.read_bytes() + journal.read_bytes()[:270])
+    journal = mine / "parts/unfinished/0.rows"
+    journal.write_bytes(journal.read_bytes() + journal.read_bytes()[:70])
     monkeypatch.setenv("EPISODE_LOG", "log")
     resumed = run("parts")
     assert resumed == whole
@@ -158,6 +161,7 @@ def test_memory_does_not_grow_with_the_episodes(monkeypatch):
         ({"sweeps": {"wind.speed_m_s": [1]}, "overrides": {"wind.speed_m_s": 2}}, "both set and swept"),
         ({"sweeps": {"a": range(40), "b": range(40)}}, "1,600 cases"),
         ({"scenarios": ["breeze", "breeze"]}, "Two scenarios are called 'breeze'"),
+        ({"hang_s": -1}, "or 0 for none"),
         ({"episodes": 0}, "between 1 and"),
         ({"jobs": 2, "scheduler": "tcp://127.0.0.1:1"}, "Give one of them"),
     ],
