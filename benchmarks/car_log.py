@@ -10,6 +10,7 @@ from typing import Any
 
 from olfactbot.experiments.episode import run_episode
 from olfactbot.experiments.replay import plot_run, replay
+from olfactbot.experiments.run_files import HEADER, TABLE, RunFiles
 from olfactbot.experiments.run_log import RunLog, load_run
 from olfactbot.hardware.chassis import Chassis
 from olfactbot.hardware.env import RealCarEnv
@@ -36,9 +37,9 @@ def measure(minutes: int, folder: Path) -> None:
     scenario, profile = equip("breeze", None, {"physics": "kinematic", "search.time_limit_s": 60 * minutes})
     car, costs_s = VirtualCar(emulated_board(profile), Chassis(scenario, profile, 0)), []
     with closing(car), RealCarEnv(scenario, LockstepPort(car, 115_200), profile=profile) as env:
-        log = RunLog(folder, env, "Circler", 0)
+        log = RunLog(RunFiles(folder, [TABLE, HEADER], overwrite=True), env, "Circler", 0)
         episode = run_episode(env, Circler(), 0, watchers=[lambda *step: costs_s.append(cpu_s(log, *step))])
-        log.close(episode.summary)
+        log.close(episode)
     plot_s = cpu_s(lambda: plot_run(load_run(folder), folder / "search.png"))
     replay_s = cpu_s(lambda: replay(load_run(folder), Circler()))
     print(

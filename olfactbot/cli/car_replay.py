@@ -26,8 +26,8 @@ def plot(
 ) -> None:
     """Draw a real run from its log, even one that crashed."""
     from olfactbot.experiments.replay import plot_run
+    from olfactbot.experiments.run_files import PICTURE
     from olfactbot.experiments.run_log import load_run
-    from olfactbot.experiments.search import PICTURE
 
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UserError(f"{out}: end --out with .png, .svg or .pdf.")
@@ -76,6 +76,8 @@ def replay(
             f"{calibration or 'the built-in calibration'}, or came from another release of olfactbot. "
             "To repeat its commands, give the --calibration that it was given, if any."
         )
+    if logged.header.reason and result.outcome is None:
+        note(f"The logged run ended here. {logged.header.reason}")
     if json:
         keys = ("outcome", "declared_m", "time_s", "differs_from_s", "same_ppm")
         print_json({key: getattr(result, key) for key in keys} | {"folder": str(folder)})

@@ -9,11 +9,11 @@ from olfactbot.controllers import Controller
 from olfactbot.experiments.episode import Watcher, controller_for, run_episode
 from olfactbot.experiments.mapping import GAS_MAP, map_readings
 from olfactbot.experiments.replay import plot_run
-from olfactbot.experiments.run_log import HEADER, RunLog, load_run
-from olfactbot.experiments.search import PICTURE, TABLE, SearchResult
+from olfactbot.experiments.run_files import HEADER, PICTURE, TABLE, RunFiles
+from olfactbot.experiments.run_log import RunLog, load_run
+from olfactbot.experiments.search import SearchResult
 from olfactbot.experiments.show import Beliefs
 from olfactbot.experiments.trajectory import Trajectory
-from olfactbot.files import claim_folder
 from olfactbot.hardware.env import RealCarEnv
 from olfactbot.hardware.person import Operator
 from olfactbot.hardware.port import Port
@@ -45,22 +45,22 @@ def real_search(
     name = controller if isinstance(controller, str) else type(controller).__name__
     driver = controller_for(scenario, controller) if isinstance(controller, str) else controller
     check_fit(calibration, scenario.car.sensors, scenario.search.gas)
-    folder = claim_folder(Path(out), [TABLE, PICTURE, HEADER, GAS_MAP], overwrite)
+    folder = Path(out)
+    files = RunFiles(folder, [TABLE, PICTURE, HEADER, GAS_MAP], overwrite)
 
     env = RealCarEnv(scenario, port, profile=profile, operator=operator)
-    log, trajectory, beliefs = RunLog(folder, env, name, seed), Trajectory(env), Beliefs(env, driver)
+    log, trajectory, beliefs = RunLog(files, env, name, seed), Trajectory(env), Beliefs(env, driver)
     try:
         with env:
             episode = run_episode(env, driver, seed, calibration, [log, trajectory, beliefs, *watchers])
     except BaseException as error:
-        log.close(f"stopped: {str(error) or type(error).__name__}")
+        log.abandon(error)
         if log.header:
             operator.tell(f"The search has stopped. Its log so far is in {folder}.")
             plot_run(load_run(folder), folder / PICTURE, beliefs)
         raise
-    log.close(episode.summary)
+    log.close(episode)
     plot_run(load_run(folder), folder / PICTURE, beliefs)
     sensed = map_readings(env.mission, trajectory.__getitem__)
     sensed.save(folder / GAS_MAP)
-    files = [folder / name for name in (TABLE, PICTURE, HEADER, GAS_MAP)]
-    return SearchResult(episode, trajectory, files, sensed)
+    return SearchResult(episode, trajectory, files.paths, sensed)

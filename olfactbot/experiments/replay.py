@@ -15,11 +15,10 @@ from olfactbot.envs import CarEnv
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import Watcher, run_episode
 from olfactbot.experiments.mapping import map_readings
+from olfactbot.experiments.run_files import PICTURE, TABLE, RunFiles
 from olfactbot.experiments.run_log import Run
-from olfactbot.experiments.search import PICTURE, TABLE
 from olfactbot.experiments.show import Beliefs
 from olfactbot.experiments.trajectory import Trajectory
-from olfactbot.files import claim_folder
 from olfactbot.messages import Observation, Outcome, Point
 from olfactbot.plots.search import SearchView, draw_search
 from olfactbot.rooms.plan import FloorPlan
@@ -94,7 +93,7 @@ def replay(
     driver = make_controller(name, parameters) if isinstance(controller, str) else controller
     if out and Path(out).resolve() == run.folder.resolve():
         raise UserError(f"{out} holds the log itself, which a replay would replace. Choose another --out.")
-    folder = claim_folder(Path(out), [TABLE, PICTURE], overwrite) if out else None
+    files = RunFiles(Path(out), [TABLE, PICTURE], overwrite) if out else None
 
     env = RecordedCarEnv(run)
     trajectory, beliefs = Trajectory(env), Beliefs(env, driver)
@@ -109,16 +108,19 @@ def replay(
     same_commands, same_ppm = agree(COMMANDS), bool(agree(_ppm_columns(run).values()).all())
     first_s = None if same_commands.all() else float(times_s[same_commands.argmin()])
     result = Replay(env.outcome, env.declared_m, float(times_s[-1]), first_s, same_ppm, trajectory)
-    if folder:
-        trajectory.save(folder / TABLE)
+    if files:
         header = run.header.model_copy(
             update={
                 "controller": f"{name}, replayed",
                 "ending": result.summary,
                 "declared_m": result.declared_m,
+                "region_m": None,
             }
         )
-        plot_run(replace(run, header=header, table=read_table(folder / TABLE)), folder / PICTURE, beliefs)
+        table, picture = files.paths
+        with files.replacing():
+            trajectory.save(table)
+            plot_run(replace(run, header=header, table=read_table(table)), picture, beliefs)
     return result
 
 
@@ -137,6 +139,7 @@ def plot_run(run: Run, path: Path, beliefs: Beliefs | None = None) -> None:
         ppm=dict(zip(heads, ppm, strict=True)),
         sensed=map_readings(mission, lambda name: run.columns(name)[0]),
         declared_m=header.declared_m,
+        region_m=header.region_m,
         beliefs_m=beliefs.early_middle_and_last() if beliefs else {},
     )
     draw_search(path, view)

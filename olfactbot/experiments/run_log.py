@@ -15,7 +15,8 @@ from olfactbot.arrays import Floats
 from olfactbot.car import Car
 from olfactbot.envs import CarEnv
 from olfactbot.errors import UserError
-from olfactbot.experiments.search import TABLE
+from olfactbot.experiments.episode import Episode
+from olfactbot.experiments.run_files import HEADER, MAX_HEADER_BYTES, TABLE, RunFiles
 from olfactbot.experiments.trajectory import trajectory_row
 from olfactbot.files import atomic
 from olfactbot.messages import Command, Mission, Observation, Point, Pose
@@ -27,9 +28,7 @@ from olfactbot.scenarios.schema import SearchSettings
 from olfactbot.settings import Settings, validate
 from olfactbot.tables import Table, open_log, read_table
 
-HEADER = "run.json"
 SYNC_S = 0.5
-MAX_HEADER_BYTES = 50_000_000
 MAX_VALUE, MAX_ASTRAY_M = 1e9, 100
 
 
@@ -48,7 +47,9 @@ class Header(Settings):
     controller: str
     seed: NonNegativeInt
     ending: str = "cut short"
+    reason: str | None = None
     declared_m: Point | None = None
+    region_m: NonNegativeFloat | None = None
     start: Pose
     wind_speed_m_s: NonNegativeFloat
     wind_towards_rad: float
@@ -60,25 +61,46 @@ class Header(Settings):
 
 
 class RunLog:
-    """A watcher that writes each step before the car takes it. Nothing is written before the first."""
+    """A watcher that writes each step before the car takes it. Nothing is written before the first.
 
-    def __init__(self, folder: Path, env: CarEnv, controller: str, seed: int) -> None:
-        self._folder, self._env, self._controller, self._seed = folder, env, controller, seed
-        self._open = ExitStack()
+    An earlier run in the folder is kept until the car has taken a step, and comes back if it never does.
+    """
+
+    def __init__(self, files: RunFiles, env: CarEnv, controller: str, seed: int) -> None:
+        self._folder, self._env, self._controller, self._seed = files.folder, env, controller, seed
+        self._open, self._starting = ExitStack(), ExitStack()
+        self._replacing, self._has_driven = files.replacing(), False
         self.header: Header | None = None
 
     def __call__(self, seen: Observation, command: Command) -> None:
         row = trajectory_row(self._env, seen, command)
-        if self.header is None:
+        if self.header:
+            self._has_driven = True
+            self._starting.close()
+        else:
+            self._starting.enter_context(self._replacing)
             self._append = self._open.enter_context(open_log(self._folder / TABLE, row))
             self._save(self._first_header())
             self._open.enter_context(_synced(self._folder / TABLE, self._folder / HEADER))
         self._append(row.values())
 
-    def close(self, ending: str) -> None:
+    def close(self, episode: Episode) -> None:
+        told = {key: getattr(episode, key) for key in ("reason", "declared_m", "region_m")}
+        self._close(told | {"ending": episode.summary})
+
+    def abandon(self, error: BaseException) -> None:
+        """Close a log that `error` cut short. If the car never took a step, no log or `header` is left."""
+        if not self._has_driven:
+            self._open.close()
+            self._starting.__exit__(type(error), error, error.__traceback__)
+            self.header = None
+        self._close({"ending": f"stopped: {str(error) or type(error).__name__}"})
+
+    def _close(self, ending: dict[str, Any]) -> None:
         self._open.close()
+        self._starting.close()
         if self.header:
-            self._save(self.header.model_copy(update={"ending": ending, "declared_m": self._env.declared_m}))
+            self._save(self.header.model_copy(update=ending))
 
     def _first_header(self) -> Header:
         scenario, mission, room = self._env.scenario, self._env.mission, self._env.mission.room

@@ -1,7 +1,7 @@
 """One search, with its table, picture and video."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,16 +13,14 @@ from olfactbot.envs import SimulatedCarEnv
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import Episode, Watcher, controller_for, run_episode
 from olfactbot.experiments.mapping import GAS_MAP, map_readings
+from olfactbot.experiments.run_files import PICTURE, TABLE, VIDEO, RunFiles
 from olfactbot.experiments.trajectory import Trajectory
-from olfactbot.files import claim_file
 from olfactbot.inference.gas_map import GasMap
 from olfactbot.scenarios.grid import AnyScenario, GridScenario, load_any_scenario
 from olfactbot.sensors.nose import Calibration
 
 if TYPE_CHECKING:
     from olfactbot.controllers.grid import GridPolicy
-
-TABLE, PICTURE, VIDEO = "trajectory.csv", "search.png", "search.gif"
 
 
 @dataclass(frozen=True)
@@ -60,13 +58,15 @@ def search(
         controller = construct(controller, kind, scenario.controllers.get(kind))
     name = controller if isinstance(controller, str) else type(controller).__name__
     names = [TABLE, PICTURE, *[VIDEO] * video, *[GAS_MAP] * (not isinstance(scenario, GridScenario))]
-    files = [claim_file(Path(out, each), overwrite) for each in names] if out else []
+    claimed = RunFiles(Path(out), names, overwrite) if out else None
+    files, replacing = (claimed.paths, claimed.replacing()) if claimed else ([], nullcontext())
     if isinstance(scenario, GridScenario):
         from olfactbot.experiments.grid_search import search_grid
 
         if calibration is not None or gui or watchers:
             raise UserError(f"{scenario.name} has no car or sensors. Leave out --calibration and --gui.")
-        return SearchResult(*search_grid(scenario, controller, name, seed, files), files)
+        with replacing:
+            return SearchResult(*search_grid(scenario, controller, name, seed, files), files)
 
     from olfactbot.experiments.show import Beliefs, Film, LiveView, view_of
     from olfactbot.plots.search import draw_search
@@ -85,6 +85,7 @@ def search(
         episode = run_episode(env, driver, seed, calibration, watching)
         sensed = map_readings(env.mission, trajectory.__getitem__)
         if files:
+            stack.enter_context(replacing)
             trajectory.save(files[0])
             sensed.save(files[-1])
             label = f"{name} in {scenario.name}, seed {seed}"
