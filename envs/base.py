@@ -52,6 +52,8 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
     declared_m: Point | None
     reason: str | None = None
     """Why the search ended, where the outcome alone does not say."""
+    is_lost = False
+    """Whether the car knows its position too poorly to go on, which ends the search as `unsure`."""
 
     def __init__(self, scenario: Scenario, reward: Reward = default_reward) -> None:
         self.scenario = scenario
@@ -83,6 +85,11 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
         """The best that is known of where the car is."""
         return self.observation.pose
 
+    def settle_for(self, source_m: Point, region_m: float) -> float:
+        """Take a controller's best guess once the car is lost, and return its region's radius on the map."""
+        self.declared_m = source_m
+        return region_m
+
     def truth(self) -> dict[str, Any]:
         """What goes in `info`, and never to a controller."""
         return {}
@@ -92,7 +99,7 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
     ) -> tuple[dict[str, Floats], dict[str, Any]]:
         super().reset(seed=seed)
         self.outcome = self.reason = None
-        self.declared_m = None
+        self.declared_m, self.is_lost = None, False
         self.error_m: float | None = None
         self.path_m, self.collisions, self.steps = 0.0, 0, 0
         self.observation = self._begin()
@@ -103,7 +110,7 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
     def step(self, action: Floats) -> tuple[dict[str, Floats], float, bool, bool, dict[str, Any]]:
         self._require_running()
         self.drive(to_command(action, self.scenario.car, self.observation.pose))
-        truncated = self.outcome in (Outcome.TIMEOUT, Outcome.STUCK)
+        truncated = self.outcome in (Outcome.TIMEOUT, Outcome.STUCK) or self.is_lost
         terminated = self.outcome is not None and not truncated
         info = self.truth()
         if self.outcome:
@@ -142,7 +149,9 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
 
         anchor, since_s, stuck = watch(*self._last_seen_moving, pose, time_s)
         self._last_seen_moving = (anchor, since_s)
-        if stuck:
+        if self.is_lost:
+            self._finish(Outcome.UNSURE)
+        elif stuck:
             self._finish(Outcome.STUCK)
         elif time_s >= self.mission.time_limit_s:
             self._finish(Outcome.TIMEOUT)

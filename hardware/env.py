@@ -26,6 +26,11 @@ from olfactbot.scenarios.layout import build_mission, draw_layout, draw_start
 from olfactbot.steering import Steering
 
 COAST_S = 0.3
+LOST = (
+    "The car could not go on and be sure of staying inside the arena: by now it may be {:.1f} m from where "
+    "its odometry puts it. To search for longer, measure the car with `olfactbot car check`, start nearer "
+    "the source, or use a larger arena."
+)
 
 
 class RealCarEnv(CarEnv):
@@ -33,6 +38,7 @@ class RealCarEnv(CarEnv):
 
     `reset` waits for warm sensors and takes the baseline. The first step arms the car, and from then on steps
     must follow each other promptly or it disarms itself. Declaring ends a search as `declared`, unscored.
+    A car that cannot go on and be sure of staying in the room is truncated as `unsure`, with a `reason`.
     Any failure stops the car and raises a `CarFault`. Close the environment, or use it in a `with`.
     """
 
@@ -56,7 +62,6 @@ class RealCarEnv(CarEnv):
             )
         super().__init__(scenario, reward)
         self._operator = operator or Operator()
-        self._fence = Fence(self.room, profile.car)
         self.driver = connect(port, profile)
 
     def close(self) -> None:
@@ -77,6 +82,7 @@ class RealCarEnv(CarEnv):
             "The baseline is taken. Release the gas, let the plume form, and stand clear."
         )
         self._odometry, self._watch = Odometry(car, start), Watch(self.driver.profile)
+        self._fence = Fence(self.room, self.driver.profile, self._odometry)
         self._ranges_m = np.full(len(car.range_finders.angles_deg), car.range_finders.max_range_m)
         self._time_s, self._elapsed_s, self._started = 0.0, car.step_s, False
         self._reading = self.driver.stand()
@@ -90,7 +96,7 @@ class RealCarEnv(CarEnv):
         return draw_layout(self.scenario, self.room, rng).start
 
     def _move(self, speed_m_s: float, turn_rad_s: float) -> Observation:
-        speed_m_s = self._fence.allowed_speed(self._odometry.pose, speed_m_s, self._elapsed_s)
+        speed_m_s = self._fence.allowed_speed(speed_m_s, self._elapsed_s)
         try:
             if not self._started:
                 self._arm()
@@ -103,6 +109,8 @@ class RealCarEnv(CarEnv):
         except BaseException:
             self._finish(None)
             raise
+        if self._fence.is_lost:
+            self.is_lost, self.reason = True, LOST.format(self._fence.doubt_m)
         return self._observe()
 
     def _end(self) -> None:
@@ -114,17 +122,25 @@ class RealCarEnv(CarEnv):
         self._started = True
         self.driver.arm()
 
+    def settle_for(self, source_m: Point, region_m: float) -> float:
+        self._point_out(source_m, "the best guess, which is unconfirmed,")
+        return super().settle_for(source_m, region_m + self._fence.doubt_m)
+
     def _judge(self, source_m: Point) -> Outcome:
+        self._point_out(source_m, "the source")
+        return super()._judge(source_m)
+
+    def _point_out(self, source_m: Point, name: str) -> None:
         # Odometry has drifted from the room by now, but it is still good over the last metre.
         with suppress(CarFault):
             self._come_to_rest()
         forward_m, left_m = self.declared_from_car_m = self._odometry.pose.to_car(*source_m)
         self._operator.tell(
-            f"From the car's centre, the source is {abs(forward_m):.2f} m "
+            f"From the car's centre, {name} is {abs(forward_m):.2f} m "
             f"{'ahead' if forward_m >= 0 else 'behind'} and {abs(left_m):.2f} m to the "
-            f"{'left' if left_m >= 0 else 'right'}."
+            f"{'left' if left_m >= 0 else 'right'}. Go by that: on the map, the car itself may be "
+            f"{self._fence.doubt_m:.1f} m out."
         )
-        return super()._judge(source_m)
 
     def _come_to_rest(self) -> None:
         for _ in range(math.ceil(COAST_S / self.scenario.car.step_s)):
@@ -148,6 +164,7 @@ class RealCarEnv(CarEnv):
             gyro_rad = reading.yaw_rad - before.yaw_rad - self._gyro_bias_rad_s * self._elapsed_s
         (left, right), (left_before, right_before) = reading.side_ticks, before.side_ticks
         self._odometry.update(left - left_before, right - right_before, gyro_rad, self._elapsed_s)
+        self._fence.follow(self._elapsed_s)
 
     def _observe(self) -> Observation:
         reading, odometry = self._reading, self._odometry

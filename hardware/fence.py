@@ -1,27 +1,90 @@
 """Keeping a real car on its map, whatever the controller asks. The arena may be only tape on the floor."""
 
-from olfactbot.car import Car
+import numpy as np
+
+from olfactbot.arrays import Floats
+from olfactbot.hardware.doubt import PoseEnsemble
+from olfactbot.hardware.profile import Profile
+from olfactbot.jit import njit
 from olfactbot.messages import Pose
+from olfactbot.odometry import Odometry
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.room import Room
 from olfactbot.steering import ACCELERATION_M_S2
 
 REACTION_S = 0.25
 MARGIN_M = 0.02
+# How far over a line the car's centre may be, if every error is at its worst.
+OVERSTEP_M = 0.2
+# A controller may be held back for this long in all at one place, which it leaves by driving `FREE_M`.
+PATIENCE_S, FREE_M = 10.0, 0.3
 
 
 class Fence:
-    def __init__(self, room: Room, car: Car) -> None:
-        self._plan, self._car = FloorPlan(room), car
-        # Loads the compiled code now, rather than in the middle of a drive.
-        self._plan.clearance(0, 0)
+    """Keeps the rim clear of walls and boxes by odometry, and the centre near enough however that has erred.
 
-    def allowed_speed(self, pose: Pose, speed_m_s: float, step_s: float) -> float:
+    Call `follow` after every update of `odometry`.
+    """
+
+    def __init__(self, room: Room, profile: Profile, odometry: Odometry) -> None:
+        self._plan, self._car, self._odometry = FloorPlan(room), profile.car, odometry
+        self._ensemble = PoseEnsemble(profile.car, profile.tolerances, odometry.pose)
+        self._start_m = profile.tolerances.start_m
+        self._held_at: Pose | None = None
+        self._held_s = 0.0
+        # Loads the compiled code now, rather than in the middle of a drive.
+        self.allowed_speed(0.0, profile.car.step_s)
+
+    @property
+    def doubt_m(self) -> float:
+        """How far the car may be from where odometry puts it."""
+        return self._ensemble.furthest_m(self._odometry.pose[:2]) + self._start_m
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether doubt about its position keeps the car from where it is being sent."""
+        return self._held_s >= PATIENCE_S
+
+    def follow(self, elapsed_s: float) -> None:
+        odometry = self._odometry
+        self._ensemble.advance(odometry.speed_m_s * elapsed_s, odometry.turn_rad_s * elapsed_s, elapsed_s)
+        if self._held_at and odometry.pose.distance_to(self._held_at[:2]) >= FREE_M:
+            self._held_at, self._held_s = None, 0.0
+
+    def allowed_speed(self, speed_m_s: float, step_s: float) -> float:
         """The speed asked for, or less where the car could not stop from it in time. It may always turn."""
-        needed_m = min(self._car.radius_m + MARGIN_M, self._plan.clearance(*pose[:2]))
+        in_doubt = False
         for speed in (speed_m_s, speed_m_s / 2, speed_m_s / 4):
             stopping_m = speed * (REACTION_S + step_s + abs(speed) / ACCELERATION_M_S2 / 2)
-            ahead = (pose.to_room(share * stopping_m, 0) for share in (0.25, 0.5, 0.75, 1))
-            if all(self._plan.clearance(*point) >= needed_m for point in ahead):
-                return speed
+            if self._seems_clear(stopping_m):
+                if self._is_surely_inside(stopping_m):
+                    return speed
+                in_doubt = True
+        if in_doubt:
+            self._held_at, self._held_s = self._held_at or self._odometry.pose, self._held_s + step_s
         return 0.0
+
+    def _seems_clear(self, distance_m: float) -> bool:
+        pose = self._odometry.pose
+        needed_m = min(self._car.radius_m + MARGIN_M, self._plan.clearance(*pose[:2]))
+        ahead = (pose.to_room(share * distance_m, 0) for share in (0.25, 0.5, 0.75, 1))
+        return all(self._plan.clearance(*point) >= needed_m for point in ahead)
+
+    def _is_surely_inside(self, distance_m: float) -> bool:
+        floor, ensemble = (self._plan.bounds_m, self._plan.obstacles_m), self._ensemble
+        now_m = _oversteps(*floor, ensemble.xs_m, ensemble.ys_m)
+        then_m = _oversteps(*floor, *ensemble.ahead(distance_m))
+        return bool((then_m <= np.maximum(now_m, OVERSTEP_M - self._start_m)).all())
+
+
+@njit(cache=True)
+def _oversteps(bounds: Floats, obstacles: Floats, xs: Floats, ys: Floats) -> Floats:
+    """How far each point is outside the bounds or inside an obstacle; negative on free floor."""
+    depths = np.empty(len(xs))
+    for n in range(len(xs)):
+        x, y = xs[n], ys[n]
+        dx, dy = max(bounds[0] - x, x - bounds[2]), max(bounds[1] - y, y - bounds[3])
+        depths[n] = np.hypot(dx, dy) if min(dx, dy) > 0 else max(dx, dy)
+        for box in obstacles:
+            depths[n] = max(depths[n], min(x - box[0], y - box[1], box[2] - x, box[3] - y))
+    return depths

@@ -18,3 +18,7 @@ class Operator:
     def agrees(self, question: str) -> bool | None:
         """None if nobody is there to say."""
         return None
+
+    def measures(self, question: str) -> float | None:
+        """The number asked for, or None if nobody gives one."""
+        return None

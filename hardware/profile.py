@@ -40,10 +40,28 @@ class BoardSettings(Settings):
     """How long the gas sensors must hold steady to count as warm."""
 
 
+class Tolerances(Settings):
+    """How wrong odometry may be, either way. The defaults are for a car that has not been measured."""
+
+    wheel_radius_pct: float = Field(10.0, ge=0, le=50)
+    skid_pct: float = Field(5.0, ge=0, le=50)
+    """Of the track and the skid together. This and the next two matter only without a gyro."""
+    wheel_mismatch_pct: float = Field(0.3, ge=0, le=10)
+    """Between the left and right wheels' sizes."""
+    slip_deg: float = Field(2.0, ge=0, le=90)
+    """The chance error in heading after one circle's worth of turning. It grows as the square root."""
+    gyro_scale_pct: float = Field(3.0, ge=0, le=50)
+    gyro_bias_deg_s: float = Field(0.15, ge=0, le=10)
+    """What is left once the bias has been measured at the start."""
+    start_m: float = Field(0.03, ge=0, le=0.2)
+    start_deg: float = Field(3.0, ge=0, le=45)
+
+
 class Profile(Settings):
     format: Literal[1] = 1
     car: Car = Car()
     board: BoardSettings = BoardSettings()
+    tolerances: Tolerances = Tolerances()
 
     @property
     def gas_pins(self) -> tuple[int, ...]:
@@ -138,16 +156,19 @@ def equip(
 ) -> tuple[Scenario, Profile]:
     """A scenario and a profile with the same car: the profile's if one is given, or else the scenario's.
 
-    The overrides come last, and may set `board.` keys as well as the scenario's.
+    The overrides come last, and may set `board.` and `tolerances.` keys as well as the scenario's.
     """
-    changes, board = {}, {}
+    changes: dict[str, Any] = {}
+    tables: dict[str, dict[str, Any]] = {"board": {}, "tolerances": {}}
     if profile is not None:
         given = profile if isinstance(profile, Profile) else load_profile(profile)
-        changes["car"], board = given.car.model_dump(mode="json"), given.board.model_dump()
+        changes["car"] = given.car.model_dump(mode="json")
+        tables = given.model_dump(include=set(tables))
     for key, value in (overrides or {}).items():
-        if key.startswith("board."):
-            board[key.removeprefix("board.")] = value
+        table, _, name = key.partition(".")
+        if table in tables and name:
+            tables[table][name] = value
         else:
             changes[key] = value
     loaded = load_scenario(scenario, changes)
-    return loaded, validate(Profile, {"car": loaded.car, "board": board}, loaded.name)
+    return loaded, validate(Profile, {"car": loaded.car, **tables}, loaded.name)

@@ -100,6 +100,8 @@ class Mission:
 class Outcome(StrEnum):
     FOUND = "found"
     WRONG = "wrong"
+    UNSURE = "unsure"
+    """No position can be vouched for. Any estimate is only as good as its region."""
     TIMEOUT = "timeout"
     STUCK = "stuck"
     NO_SOURCE = "no_source"

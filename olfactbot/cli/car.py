@@ -1,6 +1,7 @@
 """`olfactbot car`: setting a car up, checking it and driving it."""
 
 import sys
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -70,25 +71,41 @@ def check(
     port: PortName = "auto",
     car: ProfileName = "standard",
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Turn the wheels without asking first.")] = False,
+    measure: Annotated[
+        bool, typer.Option("--measure", help="Also drive 1 m and turn a circle without asking first.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Test each sensor, then, if you agree, the wheels.
+    """Test each sensor, then, if you agree, the wheels, their size and their skid.
 
     Says how to mend what fails, and then exits with status 1.
     """
-    from olfactbot.hardware.sensor_check import check_sensors
+    from olfactbot.hardware.measuring import Measurer
+    from olfactbot.hardware.sensor_check import Finding, check_sensors
     from olfactbot.hardware.wheel_check import check_wheels
 
-    findings = []
+    findings: list[Finding] = []
+
+    def measured() -> Iterator[Finding]:
+        # Only a car whose wheels have just passed is sent across the floor.
+        wheels = [found.verdict for found in findings if "wheel" in found.part]
+        if wheels and set(wheels) == {"ok"}:
+            yield from measurer.measure(measure)
+
     with attended(port, car) as (driver, operator):
-        for found in chain(check_sensors(driver, operator), check_wheels(driver, operator, yes)):
+        measurer = Measurer(driver, operator)
+        checks = check_sensors(driver, operator), check_wheels(driver, operator, yes or measure), measured()
+        for found in chain(*checks):
             findings.append(found)
             operator.show("")
             if not json:
                 print(f"{found.verdict:8} {found.part:22} {found.detail}", flush=True)
     passed = all(found.verdict != "failed" for found in findings)
     if json:
-        print_json({"passed": passed, "findings": [found._asdict() for found in findings]})
+        listed = [found._asdict() for found in findings]
+        print_json({"passed": passed, "findings": listed, "measured": measurer.values})
+    elif measurer.values:
+        print(f"\nTo search for longer, set these in the car's profile:\n\n{measurer.toml()}", end="")
     raise typer.Exit(0 if passed else 1)
 
 

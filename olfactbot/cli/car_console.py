@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from olfactbot.hardware.driver import Driver
 
 PURE_GAS_PPM = 1e6
+NUMBER = r"[0-9]*\.?[0-9]+"
 PORT_HELP = (
     "A device, a USB identity from `car ports`, a pyserial URL, or auto for the one Arduino plugged in."
 )
@@ -52,6 +53,13 @@ class Terminal(Operator):
             return None
         return (self.ask(f"{question} [y/N]", afresh=True) or "").lower() in ("y", "yes")
 
+    def measures(self, question: str) -> float | None:
+        while sys.stdin.isatty() and (answer := self.ask(f"{question} (Enter skips)", afresh=True)):
+            if re.fullmatch(NUMBER, answer):
+                return float(answer)
+            self.tell(f"'{answer}' was not taken. Type only a number, such as 98.5.")
+        return None
+
     def ask(self, prompt: str, afresh: bool = False) -> str | None:
         """A line of input, or None at its end. `afresh` forgets earlier keys, so that none arms the car."""
         if afresh and sys.platform != "win32":
@@ -85,7 +93,7 @@ def terminal() -> Iterator[Terminal]:
 def parse_levels(line: str, count: int) -> list[float] | None:
     """So many concentrations in ppm. A comma could mark decimals, thousands or the next, so none is taken."""
     words = line.lower().replace("ppm", " ").split()
-    levels = [float(word) for word in words if re.fullmatch(r"[0-9]*\.?[0-9]+", word)]
+    levels = [float(word) for word in words if re.fullmatch(NUMBER, word)]
     return levels if len(words) == len(levels) == count and max(levels) <= PURE_GAS_PPM else None
 
 

@@ -12,6 +12,7 @@ from olfactbot.controllers import Controller, make_controller
 from olfactbot.controllers.registry import BUILT_IN, short_name
 from olfactbot.envs import CarEnv
 from olfactbot.errors import UserError, suggest
+from olfactbot.experiments.best_guess import best_guess
 from olfactbot.messages import Command, Observation, Outcome, Point
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.grid import AnyScenario
@@ -49,6 +50,7 @@ class Episode:
     def summary(self) -> str:
         text = f"{self.outcome.replace('_', ' ')} after {self.time_s:.1f} s"
         if self.declared_m:
+            text += ", with a best guess" * (self.outcome is Outcome.UNSURE)
             text += f" at ({self.declared_m[0]:.2f}, {self.declared_m[1]:.2f})"
         if self.region_m is not None:
             text += f" ± {self.region_m:.2f} m"
@@ -77,6 +79,10 @@ def run_episode(
         for watch in watchers:
             watch(observation, command)
         observation = env.drive(command)
+    region_m = None if command.region_m is None else float(command.region_m)
+    if env.is_lost:
+        guess = best_guess(controller)
+        region_m = env.settle_for(*guess) if guess else None
     return Episode(
         env.outcome,
         env.error_m,
@@ -86,7 +92,7 @@ def run_episode(
         env.steps,
         env.declared_m,
         slowest_s,
-        None if command.region_m is None else float(command.region_m),
+        region_m,
         env.reason,
     )
 
