@@ -39,7 +39,9 @@ def test_the_compiled_firmware_drives_the_pybullet_car_to_the_source(rig, firmwa
     ],
 )
 def test_an_emulated_car_finds_the_source(rig, profile, scenario, controller):
-    assert search_error_m(rig(None, profile, scenario, 2, REAL), 2, controller) <= 0.5
+    # Without a gyro, only a measured car stays sure of its place across a room of 10 m.
+    measured = {"tolerances.wheel_radius_pct": 2, "tolerances.skid_pct": 2} if profile != "standard" else {}
+    assert search_error_m(rig(None, profile, scenario, 2, REAL | measured), 2, controller) <= 0.5
 
 
 def test_so_does_one_on_a_slow_and_lossy_radio(rig):
