@@ -12,7 +12,9 @@ from olfactbot.experiments.pulse import OwnClock
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_each_kind_of_hang_is_named_and_fails_only_its_episode(mine, caplog, jobs):
+def test_each_kind_of_hang_is_named_and_fails_only_its_episode(mine, caplog, monkeypatch, jobs):
+    monkeypatch.setattr("olfactbot.experiments.workers.QUIET_S", 0.1)
+
     def note_progress(done, detail):
         if "hung" not in caplog.text:
             before_a_hang.append(round(10 * done))
@@ -24,6 +26,7 @@ def test_each_kind_of_hang_is_named_and_fails_only_its_episode(mine, caplog, job
     assert rows.outcome.tolist() == 5 * ["found"] + 3 * ["error"] + 2 * ["found"]
     assert score.first_error.startswith("seed 5: hung: one step took over 2 s (mine.py, line")
     assert all(f"mine:Hanging in line, seed {seed}, hung" in caplog.text for seed in (5, 6, 7))
+    assert "Waiting for mine:Hanging in line, seed" in caplog.text
     assert max(before_a_hang) >= 5
 
 
