@@ -72,7 +72,7 @@ def check(
     car: ProfileName = "standard",
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Turn the wheels without asking first.")] = False,
     measure: Annotated[
-        bool, typer.Option("--measure", help="Also drive 1 m and turn a circle without asking first.")
+        bool, typer.Option("--measure", help="Skip the wheel test; drive 1 m and turn a circle, unasked.")
     ] = False,
     json: Json = False,
 ) -> None:
@@ -86,16 +86,16 @@ def check(
 
     findings: list[Finding] = []
 
-    def measured() -> Iterator[Finding]:
-        # Only a car whose wheels have just passed is sent across the floor.
-        wheels = [found.verdict for found in findings if "wheel" in found.part]
-        if wheels and set(wheels) == {"ok"}:
+    def moving_checks() -> Iterator[Finding]:
+        # The wheel test turns the car, so only a person can aim it at clear floor afterwards.
+        if not measure:
+            yield from check_wheels(driver, operator, yes)
+        if all(found.verdict == "ok" for found in findings if "wheel" in found.part):
             yield from measurer.measure(measure)
 
     with attended(port, car) as (driver, operator):
         measurer = Measurer(driver, operator)
-        checks = check_sensors(driver, operator), check_wheels(driver, operator, yes or measure), measured()
-        for found in chain(*checks):
+        for found in chain(check_sensors(driver, operator), moving_checks()):
             findings.append(found)
             operator.show("")
             if not json:
