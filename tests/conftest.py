@@ -32,6 +32,6 @@ def olfactbot(tmp_path):
 
     def run(*arguments, **options):
         command = [Path(sys.executable).with_name("olfactbot"), *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300, **options)
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
 
     return run

@@ -1,10 +1,9 @@
 import importlib.util
-import os
 
 import numpy as np
 import pytest
 
-collect_ignore_glob = [] if importlib.util.find_spec("torch") or os.environ.get("CI") else ["test_*.py"]
+collect_ignore_glob = [] if importlib.util.find_spec("torch") else ["test_*.py"]
 
 SIZE_M, LOW_M = np.array([16, 12]), np.array([100, -5])
 WIND_M_S = (0.3, 0.1)

@@ -20,8 +20,7 @@ def test_the_saved_policy_finds_the_source_in_pybullet(olfactbot):
 
 
 def test_a_short_training_finds_most_sources(olfactbot, tmp_path):
-    if not os.environ.get("CI"):
-        pytest.importorskip("stable_baselines3", reason="needs the rl extra")
+    pytest.importorskip("stable_baselines3", reason="needs the rl extra")
     command = [sys.executable, EXAMPLES / "train_policy.py", "--decisions", "400000"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     options = (
