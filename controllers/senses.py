@@ -6,9 +6,8 @@ from collections import deque
 import numpy as np
 
 from olfactbot.messages import Mission, Observation
+from olfactbot.sensors.baseline import NOISE_RESPONSE
 
-# A sensor's noise and drift, as a change in its response.
-NOISE_RESPONSE = 0.25
 UNKNOWN_NOISE_PPM = 2.0
 
 

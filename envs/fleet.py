@@ -90,7 +90,7 @@ class Fleet:
             gas, wind_m_s = self._air.sample(points_m, rows["sources"])
         else:
             gas, wind_m_s = self._air.advance(points_m, states["moved"], states["clock_s"])
-        ppm = gas * alike.ppm_per_mg_m3
+        ppm = np.dot(gas, alike.ppm_per_mg_m3)
         np.copyto(rows["true_ppm"], np.dot(ppm, alike.mission_gas), where=states["moved"][:, None])
         humidities_pct = states["humidity_pct"] if flaws.humidity_step_pct else alike.humidity_pct
         climates = np.full(len(states), resistance_factor(alike.temperature_c, humidities_pct))

@@ -83,7 +83,9 @@ class SimulatedCarEnv(CarEnv):
         self.world = World(self.scenario, self.room, self._body, self.np_random)
         exact = build_mission(self.scenario, self.room, self.world.layout.start)
         self.mission = as_an_operator_knows_it(exact, self.scenario.imperfections, self.np_random)
-        self.baseline_volts = self.world.gas_sensors.measure_baseline(round(BASELINE_S * car.control_hz))
+        self.baseline_volts = self.world.gas_sensors.measure_baseline(
+            round(BASELINE_S * car.control_hz), self.world.baseline_ppm
+        )
         self._odometry, self._steering = Odometry(car, self.mission.start), Steering(car)
         self._ticks = 0
         # The car has stood at its start while the plume grew, so its sensors have settled.

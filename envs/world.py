@@ -61,14 +61,17 @@ class World:
 
         car, flaws, air = scenario.car, scenario.imperfections, scenario.air
         self.car, self._flaws = car, flaws
-        self.gas_sensors = SimulatedArray(car.sensors, self.plume.gases, flaws, gas_sensor_rng)
+        gases = tuple(dict.fromkeys([*self.plume.gases, scenario.search.gas]))
+        self.gas_sensors = SimulatedArray(car.sensors, gases, flaws, gas_sensor_rng)
         self.temperature_c, self.humidity_pct = air.temperature_c, air.humidity_pct
         self.gas_sensors.set_climate(self.temperature_c, self.humidity_pct)
         self.gas_released = True
-        self.ppm_per_mg_m3 = np.array(
-            [ppm_per_mg_m3(gas, air.temperature_c, air.pressure_kpa) for gas in self.plume.gases]
-        )
-        self.mission_gas = np.array([gas == scenario.search.gas for gas in self.plume.gases], float)
+        # From the plume's gases to the air's, which has the mission's even if no source releases it.
+        self.ppm_per_mg_m3 = np.eye(len(self.plume.gases), len(gases)) * [
+            ppm_per_mg_m3(gas, air.temperature_c, air.pressure_kpa) for gas in gases
+        ]
+        self.mission_gas = np.array([gas == scenario.search.gas for gas in gases], float)
+        self.baseline_ppm = flaws.baseline_ppm * self.mission_gas
         self.heads_m = [
             (head.forward_m, head.left_m, room.floor_m + head.height_m) for head in car.sensors.heads
         ]
@@ -96,7 +99,10 @@ class World:
         """Read every sensor, after the gas sensors have had `dt_s` to follow the air where the car is."""
         pose, rng = self.body.pose, self._rng
         heads_m = np.array([(*pose.to_room(forward, left), height) for forward, left, height in self.heads_m])
-        self._heads_ppm = self.plume.concentration(heads_m) * self.ppm_per_mg_m3 * self.gas_released
+        if self.gas_released:
+            self._heads_ppm = self.plume.concentration(heads_m) @ self.ppm_per_mg_m3
+        else:
+            self._heads_ppm = np.tile(self.baseline_ppm, (len(heads_m), 1))
         gyro_rad_s = wind_m_s = None
         if self.car.gyro:
             gyro_rad_s = read_gyro(turn_rad_s, self.gyro_bias_rad_s, self._flaws, rng.standard_normal())
@@ -122,7 +128,7 @@ class World:
         """The mission's gas at the sensors' height, with shape (ys, xs)."""
         x, y = np.meshgrid(xs_m, ys_m)
         points_m = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, self.head_height_m)])
-        return (self.plume.concentration(points_m) @ (self.ppm_per_mg_m3 * self.mission_gas)).reshape(x.shape)
+        return (self.plume.concentration(points_m) @ (self.ppm_per_mg_m3 @ self.mission_gas)).reshape(x.shape)
 
 
 @register_jitable

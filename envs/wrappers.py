@@ -1,6 +1,5 @@
 """The Nose for learners."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -12,11 +11,13 @@ from gymnasium.vector.utils import batch_space
 
 from olfactbot.arrays import Floats
 from olfactbot.calibration.model import Model
+from olfactbot.calibration.onboard import loaded
 from olfactbot.car import Car
 from olfactbot.envs.base import CarEnv
 from olfactbot.envs.spaces import box
 from olfactbot.errors import UserError
 from olfactbot.messages import Observation, Pose
+from olfactbot.sensors.baseline import CleanAir
 from olfactbot.sensors.climate import resistance_factor
 from olfactbot.sensors.nose import WINDOW_S, Calibration, Nose
 
@@ -63,7 +64,7 @@ class VectorWithNose(VectorWrapper):
 
         super().__init__(env)
         cars = env.unwrapped
-        calibration = Model.load(calibration) if isinstance(calibration, str | Path) else calibration
+        calibration = loaded(calibration)
         space = env.single_observation_space
         if not (isinstance(space, spaces.Dict) and {"time_s", "volts"} <= space.keys()):
             raise UserError("VectorWithNose needs cars' own observations. Put it inside other wrappers.")
@@ -135,19 +136,20 @@ class _FleetNose:
         # Each car writes round its own ring of recent responses, by the count of its steps.
         ring = 1 + int(WINDOW_S * scenario.car.control_hz + 1e-6)
         self._recent = np.zeros((ring, self.num_envs, len(scenario.car.sensors.channels)))
+        self._clean_air = CleanAir(self._recent.shape[1:])
 
     def smell(self, seen: dict[str, Floats]) -> dict[str, Floats]:
         scenario, steps, ring = self._cars.scenario, self._cars.steps, len(self._recent)
         if not steps.all():
-            self._nose = Nose(
-                scenario.car.sensors, scenario.search.gas, self._cars.baseline_volts, self._calibration
-            )
+            self._clean_air.restart(steps == 0)
+            sensors, gas = scenario.car.sensors, scenario.search.gas
+            self._nose = Nose(sensors, gas, self._cars.baseline_volts, self._calibration, self._clean_air)
         change = (
             resistance_factor(*seen["climate"].T)[:, None] / self._first_climate if "climate" in seen else 1
         )
-        self._recent[steps % ring, np.arange(self.num_envs)] = self._nose.response(
-            seen["volts"].astype(float), change
-        )
+        response = self._nose.response(seen["volts"].astype(float), change)
+        self._nose.follow_clean_air(steps[:, None] / scenario.car.control_hz, response)
+        self._recent[steps % ring, np.arange(self.num_envs)] = response
 
         steady, rows = np.empty(self._recent.shape[1:]), self._recent.reshape(ring * self.num_envs, -1)
         counts = np.minimum(steps + 1, ring if self._nose.window_s else 1)
@@ -155,7 +157,7 @@ class _FleetNose:
             cars, back = np.flatnonzero(counts == count), np.arange(1 - count, 1)
             window = rows.take((steps[cars] + back[:, None]) % ring * self.num_envs + cars, axis=0)
             steady[cars] = np.add(*self._nose.level_and_correction(back * scenario.car.step_s, window))
-        return _with_ppm(seen, self._nose.calibration(steady))
+        return _with_ppm(seen, self._nose.calibration(steady / self._clean_air.level))
 
 
 def _space_with_ppm(space: spaces.Space[Any], car: Car) -> spaces.Dict:

@@ -17,6 +17,7 @@ STRESS_CASES: dict[str, dict[str, Any]] = {
     "gains": {"imperfections.gain_error": 0.5},
     "drift": {"imperfections.drift_per_h": 2, "imperfections.humidity_step_pct": 30},
     "dead-sensor": {"imperfections.dead_sensors": 1},
+    "baseline-in-gas": {"imperfections.baseline_ppm": 100},
     "odometry": {"imperfections.odometry_scale": 0.02, "imperfections.gyro_bias_rad_s": 0.01},
     "weak-source": {"sources.0.rate_mg_s": [2, 20]},
     "no-source": {"sources": []},

@@ -12,7 +12,6 @@ from zipfile import BadZipFile
 import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
-from threadpoolctl import threadpool_limits
 
 from olfactbot.airflow.domain import solver_grid
 from olfactbot.airflow.field import WindField
@@ -27,7 +26,7 @@ FORMAT = 1
 MAX_CACHE_BYTES = 2 * 10**9
 SOLVER_SOURCES = ("rans/*.py", "lattice.py", "multigrid.py", "projection.py", "stencil.py", "wind.py")
 TRANSPORT_SOURCES = (*SOLVER_SOURCES, "../dispersion/*.py", "../rooms/*.py")
-UNREADABLE = (OSError, ValueError, KeyError, EOFError, BadZipFile)
+UNREADABLE = (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile)
 CELL_ARRAYS = ("velocity_m_s", "k_m2_s2", "epsilon_m2_s3", "eddy_viscosity_m2_s")
 
 log = logging.getLogger(__name__)
@@ -70,9 +69,7 @@ def kept_table(wind: WindField, points_m: Sequence[Floats], compute: Callable[[]
     with _turn_at(path):
         with suppress(*UNREADABLE):
             return _load(path)["table"]
-        # GMRES makes many short BLAS calls. On a busy machine, each would wait for a thread to get a core.
-        with threadpool_limits(1, "blas"):
-            table = compute()
+        table = compute()
         _save(path, table=table)
         return table
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,11 @@ def shipped_model() -> Model:
     return Model.load(SHIPPED)
 
 
+def loaded(calibration: Any) -> Any:
+    """The model, if `calibration` names its file; anything else is returned as it is."""
+    return Model.load(calibration) if isinstance(calibration, str | Path) else calibration
+
+
 def fit_to_car(
     calibration: Calibration | None, array: SensorArray, gas: str, baseline_volts: Floats
 ) -> Callable[[Floats], Floats]:
@@ -43,8 +49,7 @@ def fit_to_car(
         if gas != "ethanol" or _sensors(array) != _sensors(SensorArray()):
             return InvertedCurves(array, gas)
         calibration = shipped_model()
-    if isinstance(calibration, str | Path):
-        calibration = Model.load(calibration)
+    calibration = loaded(calibration)
     if isinstance(calibration, Model):
         return Onboard(calibration, array, gas, baseline_volts)
     return calibration

@@ -30,9 +30,9 @@ def warn_of_errors(comparison: "Comparison") -> None:
     for score in comparison.scores:
         if score.first_error:
             note(
-                f"Warning: {score.controller} raised in {score.outcomes['error']:,} of {score.episodes:,} "
-                f"episodes of {_title(score)}, which count as failures. The first was {score.first_error}. "
-                "`olfactbot search --seed N` shows its traceback."
+                f"Warning: {score.controller} raised or hung in {score.outcomes['error']:,} of "
+                f"{score.episodes:,} episodes of {_title(score)}, which count as failures. The first was "
+                f"{score.first_error}. `olfactbot search --seed N` repeats it."
             )
 
 

@@ -6,11 +6,12 @@ reading w·c of a sensor is also (A⁻ᵀ w)·q: one solve with the transpose gi
 """
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.linalg import LinearOperator, gmres
+from threadpoolctl import ThreadpoolController
 
 from olfactbot.airflow.field import WindField
 from olfactbot.airflow.lattice import Lattice
@@ -135,9 +136,16 @@ class Transport:
                 "or move the point out of it."
             )
         source = self._lattice.pack(np.asarray(amounts, float))
-        solution = _refine(multigrid, source)
+        # GMRES makes many short BLAS calls. On a busy machine, each would wait for a thread to get a core.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            solution = _refine(multigrid, source)
         # Far upwind, rounding can leave a value a hair below 0.
         return self._lattice.unpack(np.maximum(solution, 0) if (source >= 0).all() else solution)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _refine(multigrid: Multigrid, source: Floats) -> Floats:

@@ -83,8 +83,9 @@ def run_episode(
     if env.is_lost:
         guess = best_guess(controller)
         region_m = env.settle_for(*guess) if guess else None
+    doubt = nose.clean_air.doubt
     return Episode(
-        env.outcome,
+        Outcome.UNSURE if doubt and env.outcome is Outcome.NO_SOURCE else env.outcome,
         env.error_m,
         observation.time_s,
         env.path_m,
@@ -93,7 +94,7 @@ def run_episode(
         env.declared_m,
         slowest_s,
         region_m,
-        env.reason,
+        " ".join(filter(None, [env.reason, doubt])) or None,
     )
 
 

@@ -20,6 +20,8 @@ class Imperfections(Settings):
     """Each unit responds more, or less, by this share."""
     dead_sensors: int = Field(0, ge=0)
     """How many channels, drawn at random, read 0 V."""
+    baseline_ppm: float = Field(0.0, ge=0, le=1e6)
+    """The mission's gas in the air while the baseline is taken."""
     humidity_step_pct: float = Field(0.0, ge=-100, le=100)
     humidity_step_at_s: float = Field(15.0, ge=0)
     wind_error_deg: float = Field(0.0, ge=0, le=180)

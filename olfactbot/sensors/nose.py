@@ -6,14 +6,16 @@ and slope come from a line fitted to the last second, and so describe the middle
 """
 
 from collections import deque
+from functools import partial
 
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
-from olfactbot.calibration.onboard import Calibration, fit_to_car
+from olfactbot.calibration.onboard import Calibration, fit_to_car, loaded
 from olfactbot.errors import UserError
 from olfactbot.messages import Observation
 from olfactbot.sensors.array import SensorArray
+from olfactbot.sensors.baseline import CleanAir
 from olfactbot.sensors.climate import resistance_factor
 from olfactbot.sensors.divider import Divider
 
@@ -31,32 +33,49 @@ class Nose:
     """`smell` serves one car. The steps that it is made of also take a row for each of many."""
 
     def __init__(
-        self, array: SensorArray, gas: str, baseline_volts: Floats, calibration: Calibration | None = None
+        self,
+        array: SensorArray,
+        gas: str,
+        baseline_volts: Floats,
+        calibration: Calibration | None = None,
+        clean_air: CleanAir | None = None,
     ) -> None:
         self._divider = Divider(array)
-        self.calibration = fit_to_car(calibration, array, gas, baseline_volts)
+        self._fit = partial(fit_to_car, loaded(calibration), array, gas)
+        self.clean_air = clean_air or CleanAir(baseline_volts.shape)
         models = array.channel_models
         self._rise_s = np.array([model.rise_s for model in models])
         self._decay_s = np.array([model.decay_s for model in models])
         self.window_s = window_s(array)
         self._baseline = self._divider.signals(baseline_volts)
+        self._calibrate()
         self._stand_ins = _stand_ins(array, baseline_volts)
         self._baseline_climate: float | None = None
         self._recent: deque[tuple[Observation, Floats]] = deque()
 
     def smell(self, observation: Observation) -> Observation:
         """Fill in `ppm`, `floor_ppm` and `ppm_pose`. Call it with every observation, in order."""
-        self._recent.append((observation, self._response(observation)))
+        response = self._response(observation)
+        self.follow_clean_air(observation.time_s, response)
+        self._recent.append((observation, response))
         while observation.time_s - self._recent[0][0].time_s > self.window_s + 1e-6:
             self._recent.popleft()
         level, correction = self.level_and_correction(
             np.array([seen.time_s for seen, _ in self._recent]),
-            np.array([response for _, response in self._recent]),
+            np.array([response for _, response in self._recent]) / self.clean_air.level,
         )
         observation.ppm = self.calibration(level + correction)
         observation.floor_ppm = self.calibration(1 + ECHO_SHARE * np.maximum(level - 1, 0))
         observation.ppm_pose = self._recent[len(self._recent) // 2][0].pose
         return observation
+
+    def follow_clean_air(self, time_s: float | Floats, response: Floats) -> None:
+        """Lower `clean_air.level` where the response shows that the baseline was taken in gas."""
+        if self.clean_air.follow(time_s, response):
+            self._calibrate()
+
+    def _calibrate(self) -> None:
+        self.calibration = self._fit(self._divider.volts(self._baseline * self.clean_air.level))
 
     def _response(self, observation: Observation) -> Floats:
         change = 1.0

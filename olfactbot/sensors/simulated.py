@@ -65,9 +65,9 @@ class SimulatedArray:
         """Volts per channel once the lags have died away, with no time passing for the drift."""
         return self.read(ppm, math.inf)
 
-    def measure_baseline(self, readings: int) -> Floats:
-        """The mean of noisy readings in clean air, as taken before the gas is released."""
-        return np.mean([self.settle(self._clean_air) for _ in range(readings)], axis=0)
+    def measure_baseline(self, readings: int, ppm: Floats | float = 0.0) -> Floats:
+        """The mean of noisy readings before the gas is released, in air that holds `ppm` of each gas."""
+        return np.mean([self.settle(self._clean_air + ppm) for _ in range(readings)], axis=0)
 
 
 def _draw_units(array: SensorArray, flaws: Imperfections, rng: np.random.Generator) -> np.ndarray:

@@ -9,6 +9,7 @@ from olfactbot.airflow import cache
 from olfactbot.airflow.cache import cache_folder, kept_table, solve_room
 from olfactbot.airflow.settings import Airflow
 from olfactbot.airflow.solution import NotConverged
+from olfactbot.dispersion import transport
 from olfactbot.rooms.room import Opening, Room
 
 DOOR = Opening((6, 2, 0), (6, 3, 2))
@@ -77,13 +78,16 @@ def test_a_full_cache_drops_its_oldest_wind_and_nothing_else(monkeypatch):
     assert not solve_room(ROOM, COARSE).cached
 
 
-def test_a_table_is_computed_without_blas_threads_which_crawl_on_a_busy_machine():
-    def threads():
-        return np.array([pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"])
+def test_gas_is_solved_without_blas_threads_which_crawl_on_a_busy_machine(monkeypatch):
+    def count_threads(multigrid, source):
+        threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        return source
 
-    wind = solve_room(ROOM, COARSE).field
+    threads, gas = set(), transport.Transport(solve_room(ROOM, COARSE).field)
+    monkeypatch.setattr(transport, "_refine", count_threads)
     with threadpool_limits(2, "blas"):
-        assert set(kept_table(wind, [], threads)) == {1}
+        gas.steady(gas.release(np.ones(3)))
+    assert threads == {1}
 
 
 def test_a_table_is_kept_for_its_wind_and_points_alone():

@@ -131,3 +131,10 @@ def test_the_localiser_keeps_a_drifting_car_on_the_map():
     assert abs(raw.heading_rad - env.pose.heading_rad) > 0.2
     assert localiser.correct(env.observation).pose.distance_to(env.pose[:2]) < 0.15
     assert raw.distance_to(localiser.to_odometry(env.pose[:2])) < 0.15
+
+
+def test_after_a_baseline_in_gas_it_does_not_vouch_for_clean_air():
+    clean = {"physics": "kinematic", "sources": [], "search.time_limit_s": 20}
+    assert search("breeze", overrides=clean).episode.outcome is Outcome.NO_SOURCE
+    episode = search("breeze", overrides=clean | {"imperfections.baseline_ppm": 5}).episode
+    assert episode.outcome is Outcome.UNSURE and "the baseline was taken in gas" in episode.reason

@@ -44,7 +44,7 @@ def everyone(action, cars):
                 "room.boxes": [{"low_m": [6, 1, 0], "high_m": [6.8, 5, 1]}],
             },
         ),
-        ("gusts", {"search.time_limit_s": 8}),
+        ("gusts", {"search.time_limit_s": 8, "imperfections.baseline_ppm": 200}),
     ],
 )
 def test_each_car_does_what_a_single_one_does_with_its_seed(scenario, changes):

@@ -147,3 +147,11 @@ def test_a_failed_part_is_named_before_a_search_or_during_one_but_a_glitch_passe
 def test_a_peak_search_is_refused_before_the_port_is_opened():
     with pytest.raises(UserError, match="peak"):
         RealCarEnv("peak", "no port", profile="standard")
+
+
+def test_a_car_whose_baseline_was_taken_in_gas_still_finds_the_source(rig):
+    car = rig(seed=3, overrides={"imperfections.baseline_ppm": 20})
+    with RealCarEnv(car.scenario, car.port(), profile=car.profile) as env:
+        episode = run_episode(env, make_controller("infotaxis"), 3)
+    assert "the baseline was taken in gas" in episode.reason
+    assert car.car.chassis.error_m(env.declared_from_car_m) <= 0.5

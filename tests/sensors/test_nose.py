@@ -86,3 +86,30 @@ def test_a_dead_channel_is_replaced_by_its_twin(seed):
 def test_a_nose_with_no_live_channel_is_refused():
     with pytest.raises(UserError, match="cannot smell"):
         Nose(BARE, "ethanol", np.zeros(6))
+
+
+def smell_for(nose, sensors, ppm, seconds, start_s):
+    for step in range(round(10 * seconds)):
+        seen = nose.smell(observe(start_s + step / 10, sensors.read(np.full((2, 1), float(ppm)), 0.1)))
+    return seen.ppm
+
+
+@pytest.mark.parametrize("baseline_ppm", [30, 300, 3000])
+def test_a_baseline_taken_in_gas_is_replaced_once_the_air_is_clean(baseline_ppm):
+    sensors = SimulatedArray(BARE, ["ethanol"], Imperfections(resistance_noise=0), np.random.default_rng(0))
+    nose = Nose(BARE, "ethanol", sensors.measure_baseline(1, baseline_ppm), InvertedCurves(BARE, "ethanol"))
+    smell_for(nose, sensors, 0, 150, 0)
+    assert "the baseline was taken in gas" in nose.clean_air.doubt
+    assert smell_for(nose, sensors, 20, 30, 150) == pytest.approx([20, 20], rel=0.1)
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.3])
+def test_noise_and_a_glitch_leave_a_good_baseline_alone(noise):
+    flaws = Imperfections(resistance_noise=noise, drift_per_h=0)
+    sensors = SimulatedArray(BARE, ["ethanol"], flaws, np.random.default_rng(0))
+    nose = Nose(BARE, "ethanol", sensors.measure_baseline(500), InvertedCurves(BARE, "ethanol"))
+    smell_for(nose, sensors, 0, 30, 0)
+    for step in range(20):
+        nose.smell(observe(30 + step / 10, np.zeros(6)))
+    smell_for(nose, sensors, 0, 30, 32)
+    assert (nose.clean_air.level == 1).all() and nose.clean_air.doubt is None
