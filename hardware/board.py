@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from olfactbot.hardware.protocol import ADC_COUNTS, ANALOG_INPUTS, SONARS, WHEELS
+
+ECHO_HOLD_S = 0.038
 
 
 @dataclass
@@ -18,10 +20,29 @@ class Signals:
     supply_v: float = 5.0
     ticks: Sequence[int] = (0,) * len(WHEELS)
     bumper: bool = False
+    echo_holds_s: Sequence[float] = (ECHO_HOLD_S,) * SONARS
+    """How long each sonar holds its output high when no echo comes back."""
 
     def count(self, volts: float) -> int:
         """What the board's converter makes of a voltage."""
         return min(max(round(volts / self.supply_v * ADC_COUNTS), 0), ADC_COUNTS - 1)
+
+
+class MotorPins(NamedTuple):
+    """The three inputs of one motor's H-bridge."""
+
+    enable: float
+    """The share of the time for which it is high."""
+    forward: bool
+    backward: bool
+
+    @classmethod
+    def driving(cls, duty: float) -> "MotorPins":
+        return cls(abs(duty), duty >= 0, duty < 0)
+
+    @property
+    def duty(self) -> float:
+        return self.enable * (self.forward - self.backward)
 
 
 class Board(Protocol):
@@ -35,3 +56,8 @@ class Board(Protocol):
         ...
 
     def reset(self) -> None: ...
+
+
+def motor_pins(board: Board) -> Sequence[MotorPins]:
+    """What a board puts on its H-bridges. One that does more than drive them has `motor_pins` of its own."""
+    return getattr(board, "motor_pins", None) or [MotorPins.driving(duty) for duty in board.duties]

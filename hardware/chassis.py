@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from olfactbot.envs.world import Readings, World, make_body
-from olfactbot.hardware.board import Signals
+from olfactbot.hardware.board import MotorPins, Signals
+from olfactbot.hardware.parts import Parts, Wiring
 from olfactbot.hardware.profile import Profile
 from olfactbot.hardware.protocol import ANALOG_INPUTS, CYCLE_MS, GAS_INPUTS, SONARS
 from olfactbot.messages import Point
@@ -14,17 +15,18 @@ from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.scenarios.air import build_room
 
 STEP_S = CYCLE_MS / 1000
-# Assumed, for small geared motors under load. The sides differ, so that only a speed loop drives straight.
-MOTOR_LAG_S, FRICTION_DUTY, STRENGTHS = 0.05, 0.05, (0.9, 0.85)
-MOTOR_RESPONSE = 1 - math.exp(-STEP_S / MOTOR_LAG_S)
 # The board numbers its wheels by axle and the world by side. This order turns either into the other.
 BY_SIDE = (0, 2, 1, 3)
 
 
 class Chassis:
-    """The air is clean until the wheels first turn, as if an operator released the gas just before."""
+    """The air is clean until the wheels first turn, as if an operator released the gas just before.
 
-    def __init__(self, scenario: Scenario, profile: Profile, seed: int) -> None:
+    `parts` says which parts it was built from, and which are faulty. It may be changed at any moment.
+    """
+
+    def __init__(self, scenario: Scenario, profile: Profile, seed: int, parts: Parts | None = None) -> None:
+        self.parts = parts or Parts()
         self._scenario, self._profile, self._seed = _read_every_cycle(scenario, profile), profile, seed
         self._room, self._body = build_room(self._scenario), make_body(self._scenario)
         self.restart()
@@ -34,17 +36,21 @@ class Chassis:
         self.world = World(self._scenario, self._room, self._body, np.random.default_rng(self._seed))
         self.world.gas_released = False
         self._speeds_rad_s = [0.0] * len(BY_SIDE)
+        self._wiring = Wiring(self.parts, self._profile)
         self.signals = self._wire(self.world.sense(STEP_S))
 
-    def step(self, duties: Sequence[float]) -> None:
+    def step(self, duties: Sequence[float], pins: Sequence[MotorPins] = ()) -> None:
+        """Let one cycle pass. The `pins` decide whether a motor with no power is braked."""
         self.world.gas_released |= any(duties)
         if not self.world.gas_released:
             self.signals = self._wire(self.world.sense(STEP_S))
             return
         free_rad_s = self._profile.board.motor_rpm / 60 * math.tau
+        pins = pins or [MotorPins.driving(duty) for duty in duties]
         for wheel, duty in enumerate(duties):
-            pull = math.copysign(max(abs(duty) - FRICTION_DUTY, 0), duty) * STRENGTHS[wheel % 2]
-            self._speeds_rad_s[wheel] += (pull * free_rad_s - self._speeds_rad_s[wheel]) * MOTOR_RESPONSE
+            speed = self._speeds_rad_s[wheel] / free_rad_s
+            speed = self.parts.motors.speed_after(speed, duty, pins[wheel], wheel % 2, STEP_S)
+            self._speeds_rad_s[wheel] = speed * free_rad_s
         self.signals = self._wire(self.world.step([self._speeds_rad_s[wheel] for wheel in BY_SIDE], STEP_S))
 
     def error_m(self, from_car_m: Point) -> float:
@@ -64,7 +70,7 @@ class Chassis:
             analog_v[pin] = supply_v * min(max(0.5 + wind_m_s / profile.board.wind_full_scale_m_s / 2, 0), 1)
         reach_m = profile.car.range_finders.max_range_m
         ranges_m = [range_m if range_m < reach_m else math.inf for range_m in readings.ranges_m.tolist()]
-        return Signals(
+        sound = Signals(
             analog_v,
             ranges_m + [math.nan] * (SONARS - len(ranges_m)),
             math.nan if readings.gyro_rad_s is None else readings.gyro_rad_s,
@@ -72,6 +78,7 @@ class Chassis:
             [int(readings.ticks[at]) * (wheel < profile.car.encoders) for wheel, at in enumerate(BY_SIDE)],
             readings.bumper,
         )
+        return self._wiring.carry(sound, STEP_S)
 
 
 def _read_every_cycle(scenario: Scenario, profile: Profile) -> Scenario:

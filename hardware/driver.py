@@ -50,7 +50,7 @@ class Driver(ABC):
     BAUD: ClassVar[int]
     QUIET_S: ClassVar[float]
     """How long a port is left alone once open. A Mega stays in its bootloader while bytes keep coming."""
-    CAUTION: ClassVar[str | None] = None
+    CAUTION: str | None = None
     """What a person must be told before the car is armed."""
 
     def __init__(self, port: Port, profile: Profile) -> None:

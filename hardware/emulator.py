@@ -3,11 +3,12 @@
 import math
 
 from olfactbot.hardware import protocol
-from olfactbot.hardware.board import Signals
+from olfactbot.hardware.board import MotorPins, Signals
 from olfactbot.hardware.protocol import CYCLE_MS, WHEELS, Deframer, Kind, Report, Request, State, advance
 from olfactbot.hardware.speed_loop import SpeedLoop
 
 SONAR_REACH_M = 3.2
+MAX_HELD_MS = 400
 
 
 class EmulatedMega:
@@ -19,13 +20,17 @@ class EmulatedMega:
         self._deframer = Deframer()
         self._state = State.BOOTED
         self._sequence = self._uptime_ms = self._commanded_ms = self._limit_ticks_s = 0
-        self._yaw = 0.0
+        self._yaw, self._held_ms = 0.0, [0] * protocol.SONARS
         self._boot_ticks = self._counted = tuple(self._signals.ticks)
         self._wheels = SpeedLoop(free_ticks_s=1, encoders=len(WHEELS))
 
     @property
     def duties(self) -> list[float]:
         return self._wheels.duties
+
+    @property
+    def motor_pins(self) -> list[MotorPins]:
+        return self._wheels.motor_pins
 
     def run(self, signals: Signals, received: bytes, seconds: float) -> bytes:
         if self._state == State.ARMED and signals.bumper and not self._signals.bumper:
@@ -50,7 +55,9 @@ class EmulatedMega:
 
     def _arm(self, limit_ticks_s: int, free_ticks_s: int, encoders: int) -> None:
         if 0 < limit_ticks_s <= free_ticks_s and encoders in (2, 4):
-            self._limit_ticks_s, self._wheels = limit_ticks_s, SpeedLoop(free_ticks_s, encoders)
+            self._wheels.aim(0, 0)
+            self._wheels.free_ticks_s, self._wheels.encoders = free_ticks_s, encoders
+            self._limit_ticks_s = limit_ticks_s
             self._state, self._commanded_ms = State.ARMED, self._uptime_ms
         else:
             self._disarm(State.OVER_LIMIT)
@@ -91,12 +98,14 @@ class EmulatedMega:
             round(self._yaw) % (1 << 32),
             tuple(map(signals.count, signals.analog_v)),
             signals.count(protocol.BANDGAP_V),
-            tuple(map(_range_mm, signals.ranges_m)),
+            tuple(map(self._range_mm, range(protocol.SONARS))),
         )
         return protocol.frame(report.pack())
 
-
-def _range_mm(range_m: float) -> int:
-    if math.isnan(range_m):
-        return protocol.NO_SONAR
-    return max(1, round(1000 * range_m)) if range_m < SONAR_REACH_M else protocol.NO_ECHO
+    def _range_mm(self, sonar: int) -> int:
+        range_m, hold_s = self._signals.ranges_m[sonar], self._signals.echo_holds_s[sonar]
+        held = range_m == math.inf and self._held_ms[sonar] < 1000 * hold_s
+        self._held_ms[sonar] = self._held_ms[sonar] + CYCLE_MS if held else 0
+        if math.isnan(range_m) or self._held_ms[sonar] > MAX_HELD_MS:
+            return protocol.NO_SONAR
+        return max(1, round(1000 * range_m)) if range_m < SONAR_REACH_M else protocol.NO_ECHO

@@ -10,7 +10,7 @@
 #include <simavr/avr_uart.h>
 #include <simavr/sim_avr.h>
 
-enum { HZ = 16000000, BYTE_CYCLES = HZ / 11520, WHEELS = 4, SONARS = 5, LINE_BYTES = 1 << 16 };
+enum { HZ = 16000000, BYTE_CYCLES = HZ / 11520, WHEELS = 4, SONARS = 5, LINE_BYTES = 1 << 16, LATCHED_S = 86400 };
 enum { DDRA = 0x21, PORTA = 0x22, PORTE = 0x2E, PORTH = 0x102, TCCR3A = 0x90, TCCR4A = 0xA0 };
 enum { PCIFR = 0x3B, PCICR = 0x68, PCMSK2 = 0x6D };
 enum { GYRO_ADDRESS = 0x68, GYRO_CONFIG = 0x1B, GYRO_ZOUT_H = 0x47, PWR_MGMT_1 = 0x6B, ASLEEP = 0x40 };
@@ -19,6 +19,7 @@ enum { GYRO_ADDRESS = 0x68, GYRO_CONFIG = 0x1B, GYRO_ZOUT_H = 0x47, PWR_MGMT_1 =
 typedef struct {
   double analog_v[8], ranges_m[SONARS], turn_rad_s, supply_v;
   int ticks[WHEELS], bumper;
+  double echo_holds_s[SONARS];
 } Signals;
 
 typedef struct Mega Mega;
@@ -72,12 +73,13 @@ static avr_cycle_count_t tick(avr_t *avr, avr_cycle_count_t when, void *param) {
   return when + mega->tick_cycles[wheel];
 }
 
-/* An HC-SR04 holds its echo high for the sound's round trip, or for 38 ms if nothing comes back. */
+/* An HC-SR04 holds its echo high for the sound's round trip, or for a time of its own if nothing comes back. */
 static avr_cycle_count_t echo(avr_t *avr, avr_cycle_count_t when, void *param) {
   Mega *mega = ((Part *)param)->mega;
   int sonar = ((Part *)param)->index;
   set_pin(mega, 'B', sonar, mega->echoing[sonar] ^= 1);
-  return mega->echoing[sonar] ? when + 1 + HZ * fmin(2 * mega->signals.ranges_m[sonar] / 343, 0.038) : 0;
+  double hold_s = fmin(mega->signals.echo_holds_s[sonar], LATCHED_S);
+  return mega->echoing[sonar] ? when + 1 + HZ * fmin(2 * mega->signals.ranges_m[sonar] / 343, hold_s) : 0;
 }
 
 static void on_trigger(avr_irq_t *line, uint32_t level, void *param) {
@@ -193,7 +195,7 @@ int mega_run(Mega *mega, const Signals *signals, const uint8_t *received, int co
 }
 
 /* Phase-correct PWM makes no edges in simavr, so read the timer. The core drives duties 0 and 255 by PORT. */
-double mega_duty(Mega *mega, int wheel) {
+double mega_enable(Mega *mega, int wheel) {
   static const struct {
     int control, connected, compare, port, bit;
   } PWM[WHEELS] = {
@@ -201,9 +203,13 @@ double mega_duty(Mega *mega, int wheel) {
       {TCCR4A, 0x20, 0xAA, PORTH, 4}, {TCCR4A, 0x08, 0xAC, PORTH, 5},
   };
   const uint8_t *data = mega->avr->data;
-  int inputs = (data[PORTA] & data[DDRA]) >> 2 * wheel, direction = (inputs & 1) - (inputs >> 1 & 1);
-  if (data[PWM[wheel].control] & PWM[wheel].connected) return direction * data[PWM[wheel].compare] / 255.0;
-  return direction * (data[PWM[wheel].port] >> PWM[wheel].bit & 1);
+  if (data[PWM[wheel].control] & PWM[wheel].connected) return data[PWM[wheel].compare] / 255.0;
+  return data[PWM[wheel].port] >> PWM[wheel].bit & 1;
+}
+
+/* The level of a motor's forward (0) or backward (1) input. */
+int mega_input(Mega *mega, int wheel, int input) {
+  return (mega->avr->data[PORTA] & mega->avr->data[DDRA]) >> (2 * wheel + input) & 1;
 }
 
 /* Jumps to an endless loop at the end of flash, with interrupts off. */

@@ -31,6 +31,11 @@ HALTS = {
     State.OVER_LIMIT: "it was asked for a speed over its limit",
     State.STOPPED: "it was told to",
 }
+OUTDATED = (
+    "The board has an older sketch, which lets an L298 coast, takes a latched sonar for open space, and lets "
+    "a wheel with a dead encoder run far. Upload the sketch from `olfactbot car firmware` again, with any "
+    "changes that you made to pins.h."
+)
 REBOOTS = {
     State.BOOTED: "Motor current usually does this: give the motors a supply of their own",
     State.WATCHDOG: "Its firmware hung, and the watchdog reset it",
@@ -77,6 +82,7 @@ class NativeDriver(Driver):
                 "--car ros_arduino_bridge",
             )
         self._greeted, self._latest = True, report
+        self.CAUTION = None if report.revised else OUTDATED
         self._time_ms = self._due_ms = self._yaw = 0
         self._ticks = [0] * self.profile.car.encoders
 

@@ -80,9 +80,12 @@ class Report(NamedTuple):
     analog: tuple[int, ...]
     bandgap: int
     ranges_mm: tuple[int, ...]
+    revised: bool = True
+    """False from a sketch that does not brake an L298 or notice a latched sonar."""
 
     def pack(self) -> bytes:
-        start = HEADER, self.sequence, self.uptime_ms, self.state, self.bumper | self.gyro_works << 1
+        flags = self.bumper | self.gyro_works << 1 | self.revised << 2
+        start = HEADER, self.sequence, self.uptime_ms, self.state, flags
         return _REPORT.pack(*start, *self.ticks, self.yaw, *self.analog, self.bandgap, *self.ranges_mm)
 
     @classmethod
@@ -94,7 +97,8 @@ class Report(NamedTuple):
         if header != HEADER or state >= len(State):
             return None
         sensors = fields[5:9], fields[9], fields[10:18], fields[18], fields[19:]
-        return cls(sequence, uptime_ms, State(state), bool(flags & 1), bool(flags & 2), *sensors)
+        bumper, gyro_works, revised = (bool(flags >> bit & 1) for bit in range(3))
+        return cls(sequence, uptime_ms, State(state), bumper, gyro_works, *sensors, revised)
 
 
 def advance(new: int, old: int, bits: int) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from olfactbot.errors import UserError
-from olfactbot.hardware.board import Signals
+from olfactbot.hardware.board import MotorPins, Signals
 from olfactbot.hardware.protocol import ANALOG_INPUTS, SONARS, WHEELS
 from olfactbot.hardware.sketch import write_sketch
 
@@ -65,6 +65,7 @@ class _Signals(ctypes.Structure):
         ("supply_v", ctypes.c_double),
         ("ticks", ctypes.c_int * len(WHEELS)),
         ("bumper", ctypes.c_int),
+        ("echo_holds_s", ctypes.c_double * SONARS),
     )
 
 
@@ -74,18 +75,27 @@ class SimulatedMega:
     def __init__(self, built: Build) -> None:
         self._shim = ctypes.CDLL(str(built.shim))
         self._shim.mega_open.restype = ctypes.c_void_p
-        self._shim.mega_duty.restype = ctypes.c_double
+        self._shim.mega_enable.restype = ctypes.c_double
         program = built.program.read_bytes()
         self._mega = ctypes.c_void_p(self._shim.mega_open(program, len(program)))
         weakref.finalize(self, self._shim.mega_close, self._mega)
 
     @property
     def duties(self) -> list[float]:
-        return [self._shim.mega_duty(self._mega, wheel) for wheel in range(len(WHEELS))]
+        return [pins.duty for pins in self.motor_pins]
+
+    @property
+    def motor_pins(self) -> list[MotorPins]:
+        enable, level, mega = self._shim.mega_enable, self._shim.mega_input, self._mega
+        return [
+            MotorPins(enable(mega, wheel), bool(level(mega, wheel, 0)), bool(level(mega, wheel, 1)))
+            for wheel in range(len(WHEELS))
+        ]
 
     def run(self, signals: Signals, received: bytes, seconds: float) -> bytes:
         analog, ranges, ticks = tuple(signals.analog_v), tuple(signals.ranges_m), tuple(signals.ticks)
-        pins = _Signals(analog, ranges, signals.turn_rad_s, signals.supply_v, ticks, signals.bumper)
+        holds_s = tuple(signals.echo_holds_s)
+        pins = _Signals(analog, ranges, signals.turn_rad_s, signals.supply_v, ticks, signals.bumper, holds_s)
         sent = ctypes.create_string_buffer(64 + int(20_000 * seconds))
         count = self._shim.mega_run(
             self._mega, ctypes.byref(pins), received, len(received), sent, ctypes.c_double(seconds)

@@ -8,7 +8,7 @@ import tty
 from collections.abc import Iterator
 from contextlib import suppress
 
-from olfactbot.hardware.board import Board
+from olfactbot.hardware.board import Board, motor_pins
 from olfactbot.hardware.bridge_emulator import EmulatedBridge
 from olfactbot.hardware.chassis import STEP_S, Chassis
 from olfactbot.hardware.emulator import EmulatedMega
@@ -62,7 +62,7 @@ class VirtualCar:
         if self.time_s < self._boots_at_s:
             return
         sent = self.board.run(self.chassis.signals, received, STEP_S)
-        self.chassis.step(self.board.duties)
+        self.chassis.step(self.board.duties, motor_pins(self.board))
         if sent and self.connected:
             # A host that does not read loses bytes, as it would on a real line.
             with suppress(OSError):

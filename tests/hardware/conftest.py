@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from olfactbot.hardware import simavr
+from olfactbot.hardware.board import motor_pins
 from olfactbot.hardware.chassis import Chassis
 from olfactbot.hardware.connection import connect
 from olfactbot.hardware.emulator import EmulatedMega
@@ -47,6 +48,10 @@ class Meddler:
     @property
     def duties(self):
         return self.motors(list(self.board.duties))
+
+    @property
+    def motor_pins(self):
+        return motor_pins(self.board)
 
     def run(self, signals, received, seconds):
         sent = self.board.run(self.inputs(signals), self.received(received), seconds)
@@ -99,11 +104,11 @@ def operator():
 
 
 class Rig:
-    def __init__(self, stack, operator, board, scenario, profile, seed):
+    def __init__(self, stack, operator, board, scenario, profile, seed, parts):
         self._keep, self._operator, self._seed = stack.enter_context, operator, seed
         self.scenario, self.profile = scenario, profile
         self.board = Meddler(board or emulated_board(profile))
-        self.car = self._keep(closing(VirtualCar(self.board, Chassis(scenario, profile, seed))))
+        self.car = self._keep(closing(VirtualCar(self.board, Chassis(scenario, profile, seed, parts))))
 
     def port(self):
         return self._keep(closing(LockstepPort(self.car, 115_200)))
@@ -141,9 +146,9 @@ class Rig:
 def rig(operator):
     """Make a virtual car on a pseudo-terminal, in simulated time, whose sensors settle quickly."""
 
-    def make(board=None, profile="standard", scenario="breeze", seed=0, overrides=None):
+    def make(board=None, profile="standard", scenario="breeze", seed=0, overrides=None, parts=None):
         quick = {"physics": "kinematic", "board.settle_s": 2}
-        return Rig(stack, operator, board, *equip(scenario, profile, quick | (overrides or {})), seed)
+        return Rig(stack, operator, board, *equip(scenario, profile, quick | (overrides or {})), seed, parts)
 
     with ExitStack() as stack:
         yield make

@@ -7,6 +7,8 @@ import pytest
 
 from olfactbot.hardware import protocol
 from olfactbot.hardware.board import Signals
+from olfactbot.hardware.emulator import EmulatedMega
+from olfactbot.hardware.motors import Motors
 from olfactbot.hardware.protocol import Deframer, Kind, Report, Request, State, advance, frame
 
 LIMIT, FREE = 3000, 7000
@@ -21,6 +23,7 @@ class Bench:
         self.sequence, self.strengths = 100, [0.9, 0.8, 0.7, 1.0]
         self.wiring, self.free, self.counting = [1, 1, 1, 1], FREE, round
         self.speeds, self.angles = [0.0] * 4, [0.0] * 4
+        self.motors, self.wires, self.ticks_at_death = None, lambda pins: pins, None
         self.run(0.2)
 
     def run(self, seconds, data=b""):
@@ -28,12 +31,19 @@ class Bench:
         for _ in range(round(seconds / 0.02)):
             reports += map(Report.unpack, self.deframer.feed(self.board.run(self.signals, data, 0.02)))
             data = b""
-            for wheel, duty in enumerate(self.board.duties):
-                self.speeds[wheel] += 0.3 * (duty * self.free * self.strengths[wheel] - self.speeds[wheel])
+            for wheel, pins in enumerate(map(self.wires, self.board.motor_pins)):
+                speed = self.speeds[wheel] / self.free
+                if self.motors:
+                    speed = self.motors.speed_after(speed, pins.duty, pins, wheel % 2, 0.02)
+                else:
+                    speed += 0.3 * (pins.duty * self.strengths[wheel] - speed)
+                self.speeds[wheel] = speed * self.free
                 self.angles[wheel] += 0.02 * self.speeds[wheel]
             self.signals.ticks = [
                 self.counting(angle * sign) for angle, sign in zip(self.angles, self.wiring, strict=True)
             ]
+            if self.ticks_at_death is not None:
+                self.signals.ticks[0] = self.ticks_at_death
         self.reports = reports
         return reports[-1] if reports else None
 
@@ -189,11 +199,89 @@ def test_nor_can_an_encoder_with_one_dead_channel_whose_count_jitters(armed, fre
     assert (armed.drive(free // 5, free // 5, 0.7).state, armed.board.duties) == (State.STALLED, OFF)
 
 
-def test_at_a_crawl_a_dead_encoder_is_caught_before_half_power(armed):
-    armed.wiring[0], duties = 0, []
-    while armed.drive(100, 100, 0.1).state == State.ARMED:
-        duties.append(armed.board.duties[0])
-    assert 0.3 < max(duties) < 0.5
+@pytest.mark.parametrize("sound_s", [0, 2])
+@pytest.mark.parametrize("speed", [3, 20, -100, 1000, LIMIT])
+def test_a_dead_encoder_lets_its_wheel_run_little_at_any_speed(armed, speed, sound_s):
+    if sound_s:
+        armed.drive(speed, speed, sound_s)
+    armed.ticks_at_death, began = armed.signals.ticks[0], armed.angles[0]
+    while armed.drive(speed, speed, 0.1).state == State.ARMED:
+        assert abs(armed.angles[0] - began) < 0.14 * FREE
+    assert armed.run(0.3).state == State.STALLED
+    assert abs(armed.angles[0] - began) < 0.14 * FREE
+
+
+@pytest.mark.parametrize("free", [400, 2000, FREE])
+@pytest.mark.parametrize(("lag_s", "friction"), [(0.03, 0.02), (0.05, 0.45), (0.2, 0.1), (0.15, 0.3)])
+def test_stiff_or_sluggish_motors_are_no_stall_and_keep_their_speed(free, lag_s, friction):
+    for share in (0.01, 0.03, -0.1, 0.3):
+        bench = Bench(EmulatedMega())
+        bench.free, bench.motors = free, Motors("L298", lag_s, friction)
+        bench.send(Kind.HELLO)
+        bench.send(Kind.ARM, free // 2, free, 4)
+        speed = round(share * free)
+        bench.drive(speed, speed, 3)
+        began = bench.angles[0]
+        assert bench.drive(speed, speed, 5).state == State.ARMED
+        assert bench.angles[0] - began == pytest.approx(5 * speed, abs=0.04 * free, rel=0.05)
+        assert bench.drive(-speed, -speed, 2).state == State.ARMED
+
+
+def press_bumper(bench):
+    bench.signals.bumper = True
+
+
+def kill_an_encoder(bench):
+    bench.ticks_at_death = bench.signals.ticks[0]
+    while any(bench.board.duties):
+        bench.send(Kind.DRIVE, 1500, 1500, seconds=0.02)
+
+
+STOPS = {
+    "a speed of zero": lambda bench: bench.send(Kind.DRIVE, 0, 0, seconds=0.02),
+    "STOP": lambda bench: bench.send(Kind.STOP, seconds=0.02),
+    "HELLO": lambda bench: bench.send(Kind.HELLO, seconds=0.02),
+    "ARM": lambda bench: bench.send(Kind.ARM, LIMIT, FREE, 4, seconds=0.02),
+    "over the limit": lambda bench: bench.send(Kind.DRIVE, LIMIT + 1, 0, seconds=0.02),
+    "timeout": lambda bench: None,
+    "bumper": press_bumper,
+    "stall": kill_an_encoder,
+}
+
+
+@pytest.mark.parametrize("h_bridge", ["L298", "TB6612"])
+@pytest.mark.parametrize("stop", STOPS)
+def test_every_stop_brakes(armed, stop, h_bridge):
+    armed.motors = Motors(h_bridge, lag_s=0.1, friction_duty=0.02)
+    armed.drive(1500, 1500, 1)
+    STOPS[stop](armed)
+    while any(armed.board.duties):
+        armed.run(0.02)
+    speeds, began = list(armed.speeds), list(armed.angles)
+    armed.run(1)
+    # A braked motor runs on for its time constant. One that coasts would go six times as far.
+    for speed, before, after in zip(speeds, began, armed.angles, strict=True):
+        assert after - before == pytest.approx(0.1 * speed, rel=0.15)
+    assert not any(pins.enable for pins in armed.board.motor_pins)
+
+
+@pytest.mark.parametrize("loose", ["forward", "backward"])
+def test_a_loose_direction_wire_cannot_turn_the_brake_into_a_runaway(armed, loose):
+    armed.motors = Motors("L298")
+    armed.drive(700, 700, 0.5)
+    armed.wires, began = lambda pins: pins._replace(**{loose: False}), armed.angles[0]
+    armed.send(Kind.STOP, seconds=0.1)
+    assert not any(pins.enable for pins in armed.board.motor_pins)
+    armed.run(1)
+    assert abs(armed.angles[0] - began) < 0.15 * FREE
+
+
+def test_a_latched_sonar_is_told_from_one_that_is_slow_to_give_up(bench):
+    bench.signals.ranges_m = [math.inf] * 5
+    bench.signals.echo_holds_s = [0.038, 0.11, 0.2, 0.25, math.inf]
+    bench.run(0.6)
+    bench.run(2)
+    assert {report.ranges_mm for report in bench.reports} == {(*[protocol.NO_ECHO] * 4, protocol.NO_SONAR)}
 
 
 @pytest.mark.parametrize("free", [400, FREE])

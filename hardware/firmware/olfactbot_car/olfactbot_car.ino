@@ -82,7 +82,7 @@ void sendReport(uint32_t nowMs) {
   report.sequence = sequence;
   report.uptimeMs = nowMs;
   report.state = state;
-  report.flags = (bumperPressed ? BUMPER_PRESSED : 0) | (gyro::works() ? GYRO_WORKS : 0);
+  report.flags = (bumperPressed ? BUMPER_PRESSED : 0) | (gyro::works() ? GYRO_WORKS : 0) | REVISED;
   for (uint8_t index = 0; index < WHEELS; index++) report.ticks[index] = wheels::all[index].counted;
   report.yaw = gyro::yaw;
   memcpy(report.analog, analog::counts, sizeof report.analog);

@@ -12,7 +12,8 @@ enum Kind : uint8_t { HELLO = 1, ARM, DRIVE, STOP };
 // Every state but ARMED says why the motors are off.
 enum State : uint8_t { BOOTED, WATCHDOG, STOPPED, ARMED, TIMED_OUT, BUMPED, STALLED, OVER_LIMIT };
 
-enum Flag : uint8_t { BUMPER_PRESSED = 1, GYRO_WORKS = 2 };
+// REVISED is always set. A sketch without it does not brake an L298 or notice a latched sonar.
+enum Flag : uint8_t { BUMPER_PRESSED = 1, GYRO_WORKS = 2, REVISED = 4 };
 
 struct Motors {
   uint16_t limitTicksS, freeTicksS;

@@ -5,9 +5,12 @@
 
 namespace sonars {
 
+// With no echo, some modules hold their output high for 0.2 s. Some clones hold it until their power is cut.
+const uint8_t MAX_HELD_TURNS = 400 / (SONARS * CYCLE_MS);
+
 uint16_t rangesMm[SONARS];
-uint8_t current;
-bool triggering;
+uint8_t current, heldTurns[SONARS];
+bool triggering, beganHigh;
 volatile bool rose, fell;
 volatile uint32_t roseUs, fellUs;
 
@@ -28,8 +31,9 @@ void begin() {
 
 // Call once a cycle: takes the last sonar's echo, and raises the next one's trigger.
 void next() {
-  // With no echo, some modules hold their output high through their next turn.
-  bool listening = rose || (PINB & PCMSK0);
+  uint8_t &held = heldTurns[current];
+  held = beganHigh && !rose ? min(held + 1, MAX_HELD_TURNS) : 0;
+  bool listening = rose || (beganHigh && held < MAX_HELD_TURNS);
   PCMSK0 = 0;
   if (fell) {
     rangesMm[current] = max(1, (fellUs - roseUs) * 343 / 2000);
@@ -39,6 +43,7 @@ void next() {
   current = (current + 1) % SONARS;
   rose = fell = false;
   PCMSK0 = digitalPinToBitMask(SONAR_PINS[current].echo);
+  beganHigh = PINB & PCMSK0;
   digitalWrite(SONAR_PINS[current].trigger, HIGH);
   triggering = true;
 }
