@@ -6,10 +6,31 @@ from olfactbot.hardware.driver import Reading
 from olfactbot.hardware.faults import CarFault
 from olfactbot.hardware.profile import Profile
 from olfactbot.hardware.protocol import ADC_COUNTS
+from olfactbot.hardware.wind_watch import WindWatch
+from olfactbot.sensors.array import Channel
+from olfactbot.sensors.models import SensorModel
 
 RAIL_COUNTS = 2
-# A glitch is over sooner. Range finders take turns, so each gets this long for every one fitted.
+# A glitch is over sooner.
 PATIENCE_S = 0.5
+# Times the model's resistance in clean air. A warm unit can have 4 times, by its maker's range, and 1.8 times
+# that in cold, dry air. Gas only lowers it.
+COLD_RATIO = 8
+
+
+class PartFailed(CarFault):
+    """A sensor has failed. `cause` is the rest of a sentence that starts with its name."""
+
+    def __init__(self, part: str, cause: str) -> None:
+        super().__init__(f"The car's {part} {cause}. `olfactbot car check` tests every part.")
+        self.part, self.cause = part, cause
+
+
+def resistance_ratio(channel: Channel, model: SensorModel, count: float) -> float:
+    """The least that a MOX sensor's resistance can be at this count, over its model's in clean air."""
+    if model.kind != "mox":
+        return 0.0
+    return channel.load_ohm * (ADC_COUNTS / (count + 0.5) - 1) / (model.r0_ohm * model.clean_air_ratio)
 
 
 def sonar_name(angle_deg: float) -> str:
@@ -20,7 +41,8 @@ def failures(profile: Profile, reading: Reading) -> dict[str, str]:
     """What is wrong with each part that looks broken in this reading, and its cure."""
     car, found = profile.car, {}
     counts = (reading.volts * (ADC_COUNTS / car.sensors.supply_v)).tolist()
-    for channel, pin, count in zip(car.sensors.channels, profile.gas_pins, counts, strict=True):
+    channels = zip(car.sensors.channels, car.sensors.channel_models, profile.gas_pins, counts, strict=True)
+    for channel, model, pin, count in channels:
         if count < 0.5:
             found[channel.name] = (
                 f"is dead: A{pin} reads 0 V. Check the sensor's socket, its heater's supply and its wire. "
@@ -31,10 +53,17 @@ def failures(profile: Profile, reading: Reading) -> dict[str, str]:
                 f"is saturated: A{pin} reads the full supply. Look for a short or a missing load resistor, "
                 "or use less gas or a smaller load"
             )
+        elif (ratio := resistance_ratio(channel, model, count)) > COLD_RATIO:
+            found[channel.name] = (
+                f"is not heated: it has {ratio:.0f} times the resistance of a warm {channel.model} in clean "
+                "air. Check the heaters' supply and wires. If it is warm, check load_ohm, or describe the "
+                "sensor under car.sensors.models"
+            )
     for angle_deg, range_m in zip(car.range_finders.angles_deg, reading.ranges_m.tolist(), strict=True):
         if math.isnan(range_m):
             found[sonar_name(angle_deg)] = (
-                "does not answer. Check its wires, or take it out of car.range_finders.angles_deg"
+                "does not answer. If cutting its power cures that, it is a clone that latches after a missed "
+                "echo: replace it. Otherwise check its wires, or take it out of car.range_finders.angles_deg"
             )
     if car.gyro and reading.yaw_rad is None:
         found["gyro"] = "does not answer. Check its wires to SDA (20) and SCL (21), or set car.gyro = false"
@@ -46,13 +75,15 @@ def failures(profile: Profile, reading: Reading) -> dict[str, str]:
 
 
 class Watch:
-    """Raises a CarFault once a failure has lasted."""
+    """Raises PartFailed once a failure has lasted, or the car's motion shows the wind sensor wrong."""
 
     def __init__(self, profile: Profile, gas_patience_s: float = PATIENCE_S) -> None:
-        self._profile = profile
+        self._profile, self._wind = profile, WindWatch(profile)
         self._since_s: dict[str, float] = {}
         sonars = profile.car.range_finders.angles_deg
-        self._patience_s = dict.fromkeys(map(sonar_name, sonars), PATIENCE_S * len(sonars))
+        # ros_arduino_bridge reads one range finder a step, and our firmware all of them.
+        turns = 1 if profile.board.firmware == "olfactbot" else len(sonars)
+        self._patience_s = dict.fromkeys(map(sonar_name, sonars), PATIENCE_S * turns)
         self._patience_s |= {channel.name: gas_patience_s for channel in profile.car.sensors.channels}
 
     def check(self, reading: Reading) -> bool:
@@ -61,5 +92,9 @@ class Watch:
         self._since_s = {part: self._since_s.get(part, reading.time_s) for part in found}
         for part, since_s in self._since_s.items():
             if reading.time_s - since_s >= self._patience_s.get(part, PATIENCE_S):
-                raise CarFault(f"The car's {part} {found[part]}. `olfactbot car check` tests every part.")
+                raise PartFailed(part, found[part])
+        if "wind sensor" not in found:
+            self._wind.add(reading)
+        if cause := self._wind.failure:
+            raise PartFailed("wind sensor", cause)
         return not found

@@ -8,14 +8,16 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.hardware.driver import Driver, Reading
-from olfactbot.hardware.health import failures, sonar_name
+from olfactbot.hardware.health import COLD_RATIO, PartFailed, failures, resistance_ratio, sonar_name
 from olfactbot.hardware.person import Operator
 from olfactbot.hardware.protocol import ADC_COUNTS
-from olfactbot.hardware.warm_up import gyro_bias_rad_s, warm_up
+from olfactbot.hardware.warm_up import COLD_S, gyro_bias_rad_s, warm_up
 from olfactbot.sensors.array import Channel
 from olfactbot.sensors.models import SensorModel
 
 SAMPLES = 20
+# Long enough for the firmware to notice a latched sonar.
+MIN_STAND_S = 1.0
 MIN_COUNTS, MAX_NOISE, MAX_SOURCE_OHM = 10, 0.05, 10_000
 # Makers allow R0 a range of about this ratio.
 R0_RANGE = 10
@@ -31,9 +33,11 @@ class Finding(NamedTuple):
 
 def check_sensors(driver: Driver, operator: Operator) -> Iterator[Finding]:
     profile, car = driver.profile, driver.profile.car
-    readings = [driver.stand() for _ in range(SAMPLES)]
+    readings = _stand(driver, operator)
     last = readings[-1]
     yield _link(driver, readings)
+    if profile.board.firmware == "olfactbot" and driver.CAUTION:
+        yield Finding("firmware", "warning", driver.CAUTION)
     if last.reference_v is not None:
         yield _supply(last.reference_v, car.sensors.supply_v)
 
@@ -61,9 +65,29 @@ def check_sensors(driver: Driver, operator: Operator) -> Iterator[Finding]:
     if broken:
         yield Finding("warm-up", "skipped", "Mend the parts that failed first.")
     else:
-        began_s = driver.stand().time_s
+        yield _warm_up(driver, operator)
+
+
+def _stand(driver: Driver, operator: Operator) -> list[Reading]:
+    """The latest readings, once heaters that have only just come on have had time to work."""
+    profile, readings = driver.profile, [driver.stand()]
+    channels = {channel.name for channel in profile.car.sensors.channels}
+    while (waited_s := readings[-1].time_s - readings[0].time_s) < COLD_S:
+        if channels & failures(profile, readings[-1]).keys():
+            operator.show(f"Waiting for the gas sensors: {waited_s:.0f} s of at most {COLD_S:g}")
+        elif waited_s >= MIN_STAND_S:
+            break
+        readings.append(driver.stand())
+    return [driver.stand() for _ in range(SAMPLES)]
+
+
+def _warm_up(driver: Driver, operator: Operator) -> Finding:
+    began_s = driver.stand().time_s
+    try:
         warm_up(driver, operator)
-        yield Finding("warm-up", "ok", f"steady after {driver.stand().time_s - began_s:.0f} s")
+    except PartFailed as failed:
+        return Finding(failed.part, "failed", f"It {failed.cause}.")
+    return Finding("warm-up", "ok", f"steady after {driver.stand().time_s - began_s:.0f} s")
 
 
 def _link(driver: Driver, readings: Sequence[Reading]) -> Finding:
@@ -98,7 +122,9 @@ def _gas_channel(channel: Channel, model: SensorModel, volts: Floats, supply_v: 
             doubts.append(
                 f"That is only {level_v / count_v:.0f} counts: a load nearer 10 kΩ would resolve more."
             )
-        if not clean_ohm / R0_RANGE < sensor_ohm < clean_ohm * R0_RANGE:
+        if resistance_ratio(channel, model, level_v / count_v) > COLD_RATIO / 2:
+            doubts.append("That is high, and cannot tell a warm sensor from a cold one: check its heater.")
+        if sensor_ohm < clean_ohm / R0_RANGE:
             doubts.append(
                 f"A warm {channel.model} in clean air has about {clean_ohm / 1000:.0f} kΩ: check load_ohm "
                 "and the air."

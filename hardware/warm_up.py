@@ -19,8 +19,8 @@ from olfactbot.hardware.protocol import ADC_COUNTS
 
 QUARTERS = 4
 DRIFT, DRIFT_COUNTS = 0.01, 0.5
-# A sensor whose heater has only just come on can sit at either end of the scale.
-COLD_S = 5.0
+# A sensor whose heater has only just come on still reads as cold, or at either end of the scale.
+COLD_S = 20.0
 MAX_WAIT_S = 900.0
 
 

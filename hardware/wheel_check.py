@@ -11,6 +11,7 @@ from olfactbot.hardware.person import Operator
 from olfactbot.hardware.protocol import WHEELS
 from olfactbot.hardware.sensor_check import Finding
 from olfactbot.hardware.warm_up import gyro_bias_rad_s
+from olfactbot.hardware.wind_check import check_wind
 
 TRIAL_S, REST_S, MAX_COAST_S = 1.5, 0.5, 10.0
 SPEED_SHARE = 0.6
@@ -72,6 +73,8 @@ def check_wheels(driver: Driver, operator: Operator, confirmed: bool = False) ->
         and (confirmed or operator.agrees("Put the car on the floor. Spin it on the spot?"))
     ):
         yield _gyro_direction(driver)
+    if sound:
+        yield from check_wind(driver, operator, confirmed)
 
 
 def _trial(driver: Driver, left_rad_s: float, right_rad_s: float) -> Trial:

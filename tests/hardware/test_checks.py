@@ -34,7 +34,8 @@ def test_a_sound_car_passes(rig, operator, profile):
     [
         (lambda board: board.force_pin(0, 0), "left_tgs2611", "failed: It is dead"),
         (lambda board: board.force_pin(5, 5), "right_mp4", "failed: It is saturated"),
-        (lambda board: board.force_pin(1, 0.02), "left_tgs2620", "only 4 counts"),
+        (lambda board: board.force_pin(1, 0.045), "left_tgs2620", "only 9 counts"),
+        (lambda board: board.force_pin(1, 0.06), "left_tgs2620", "cannot tell a warm sensor from a cold"),
         (lambda board: board.force_pin(1, 4), "left_tgs2620", "check load_ohm"),
         (lambda board: board.force_pin(2, lambda _: 1 + board.time_s % 0.2), "left_mp4", "noisy"),
         (lambda board: board.force(supply_v=4.1), "supply", "about 4.1 V"),
