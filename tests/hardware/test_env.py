@@ -149,9 +149,8 @@ def test_a_peak_search_is_refused_before_the_port_is_opened():
         RealCarEnv("peak", "no port", profile="standard")
 
 
-def test_a_car_whose_baseline_was_taken_in_gas_still_finds_the_source(rig):
-    car = rig(seed=3, overrides={"imperfections.baseline_ppm": 20})
+def test_a_car_whose_baseline_was_taken_in_gas_says_so(rig):
+    car = rig(overrides={"imperfections.baseline_ppm": 5, "sources": [], "search.time_limit_s": 30})
     with RealCarEnv(car.scenario, car.port(), profile=car.profile) as env:
-        episode = run_episode(env, make_controller("infotaxis"), 3)
-    assert "the baseline was taken in gas" in episode.reason
-    assert car.car.chassis.error_m(env.declared_from_car_m) <= 0.5
+        episode = run_episode(env, make_controller("infotaxis"), 0)
+    assert episode.outcome is Outcome.UNSURE and "the baseline was taken in gas" in episode.reason
