@@ -1,13 +1,16 @@
 """Writing results without losing any."""
 
+import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from olfactbot.errors import UserError
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -44,10 +47,32 @@ def claim_folder(folder: Path, names: Sequence[str], overwrite: bool = False) ->
     return folder
 
 
+def set_aside(result: Path, extras: Mapping[str, str], inputs: Sequence[str | Path | None] = ()) -> None:
+    """Before `result` is replaced, move its run's other files to a new folder, so that no two runs mix.
+
+    They are not deleted, since they may hold readings, and a user's own table may look like one of them.
+
+    Args:
+        result: A file that every run of the command writes.
+        extras: The names of files that only some runs write, each with a word from its header.
+        inputs: Files that the new run has read, which stay.
+    """
+    read, stale = {Path(path).resolve() for path in inputs if path}, []
+    for name, word in extras.items():
+        if result.exists() and (path := result.with_name(name)).is_file() and path.resolve() not in read:
+            with path.open("rb") as file:
+                stale += [name] * (word.encode() in file.read(100_000))
+    if stale:
+        aside = _new_folder(result.parent, "earlier")
+        for name in stale:
+            result.with_name(name).rename(aside / name)
+        log.warning("Moved the earlier run's %s to %s.", " and ".join(stale), aside)
+
+
 @contextmanager
 def run_folder(chosen: Path | None, label: str) -> Iterator[Path]:
     """Yield the user's chosen folder, or else a new `runs/<label>-<n>`, which goes again if left empty."""
-    folder = chosen or _new_run_folder(label)
+    folder = chosen or _new_folder(Path("runs"), label)
     try:
         yield folder
     finally:
@@ -57,10 +82,10 @@ def run_folder(chosen: Path | None, label: str) -> Iterator[Path]:
                 folder.parent.rmdir()
 
 
-def _new_run_folder(label: str) -> Path:
+def _new_folder(parent: Path, label: str) -> Path:
     numbers = count(1)
     while True:
-        folder = Path("runs", f"{label}-{next(numbers)}")
+        folder = parent / f"{label}-{next(numbers)}"
         try:
             folder.mkdir(parents=True)
         except OSError as error:

@@ -95,8 +95,8 @@ def locate(
         common |= {"out": folder, "overwrite": overwrite}
         if live and hits:
             from olfactbot.locating import feeds
-            from olfactbot.locating.live import RECORD
             from olfactbot.locating.live import follow as run_live
+            from olfactbot.locating.results import RECORD
 
             if readings and readings.resolve() == (folder / RECORD).resolve():
                 raise UserError(f"{readings} would be replaced while it is read. Choose another --out.")

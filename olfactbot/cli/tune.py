@@ -54,7 +54,8 @@ def tune(
     interrupted run resumes when it is repeated with the same --out.
     """
     from olfactbot.experiments.parameters import parse_ranges
-    from olfactbot.experiments.tune import CANDIDATES, tune
+    from olfactbot.experiments.reports import CANDIDATES
+    from olfactbot.experiments.tune import tune
     from olfactbot.scenarios.loading import parse_overrides
     from olfactbot.scenarios.sweeps import parse_sweeps
 

@@ -14,7 +14,7 @@ from olfactbot.airflow.probes import Probes
 from olfactbot.airflow.solution import Convergence
 from olfactbot.airflow.vtk import write_vtk
 from olfactbot.errors import UserError
-from olfactbot.files import claim_folder
+from olfactbot.files import claim_folder, set_aside
 from olfactbot.rooms.room import Room
 from olfactbot.scenarios.air import build_room
 from olfactbot.scenarios.loading import load_scenario
@@ -22,6 +22,7 @@ from olfactbot.scenarios.schema import Scenario
 from olfactbot.scenarios.winds import mean_wind
 
 PICTURE, PROBES, VTK = "airflow.png", "probes.csv", "airflow.vtk"
+HEADER_WORDS = {PROBES: "w_m_s", VTK: "olfactbot wind"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def airflow(
 
     from olfactbot.plots.airflow import draw_airflow
 
+    unwritten = {name: word for name, word in HEADER_WORDS.items() if name not in names}
+    set_aside(folder / PICTURE, unwritten, [scenario.wind.file])
     if probes:
         probes.write(folder / PROBES, field)
     if vtk:

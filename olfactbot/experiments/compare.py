@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from olfactbot.experiments.comparison import Comparison
-from olfactbot.experiments.reports import FILES, write_comparison
-from olfactbot.experiments.study import HANG_S, Entry, Report, open_study, seed_range
+from olfactbot.experiments.reports import CANDIDATES, FILES, TUNING_COST, write_comparison
+from olfactbot.experiments.study import Entry, Report, open_study, seed_range
 from olfactbot.experiments.trials import name_of, trials_in
+from olfactbot.files import set_aside
 from olfactbot.scenarios.grid import AnyScenario
 from olfactbot.scenarios.sweeps import load_cases
 
@@ -26,7 +27,7 @@ def compare(
     calibration: "Calibration | None" = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    hang_s: float = HANG_S,
+    hang_s: float | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     report: Report = lambda done, detail: None,
@@ -35,7 +36,8 @@ def compare(
 
     `jobs` defaults to every core; `scheduler` is the address of a Dask cluster to use instead. With `out`, it
     writes its files there, and takes up the same comparison if one was interrupted there. An episode
-    fails if one of its steps takes over `hang_s` seconds; 0 sets no limit.
+    fails if one of its steps takes over `hang_s` seconds; 0 sets no limit. The default is 60, but `jobs=1`
+    alone runs in this process, where there can be no limit.
     """
     seeds, names = seed_range(seed, episodes), list(dict.fromkeys(map(name_of, controllers)))
     cases = load_cases(scenarios, overrides, sweeps)
@@ -60,5 +62,6 @@ def compare(
         report(1, "writing up")
         comparison = Comparison.of(tallies, study.resumed)
         if out:
+            set_aside(Path(out, FILES[-1]), {CANDIDATES: TUNING_COST})
             write_comparison(Path(out), comparison, tallies, {"plan": study.plan})
     return comparison

@@ -10,7 +10,7 @@ import logging
 import shutil
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +19,6 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from olfactbot.errors import UserError
-from olfactbot.experiments.journal_v1 import sound_rows
 from olfactbot.files import atomic
 
 FOLDER, PLAN = "unfinished", "plan.json"
@@ -54,9 +53,8 @@ class Journal:
             # The first line break parts this from a line that a crash cut short.
             file.write(b"\n%s %s\n" % (self._checksum(trial, text), text))
 
-    def missing(self, trial: int, count: int, like: np.ndarray) -> list[range]:
-        """The episodes, of `count`, that are still to be run. `like` has the columns of the trial's rows."""
-        self._convert_v1(trial, like)
+    def missing(self, trial: int, count: int) -> list[range]:
+        """The episodes, of `count`, that are still to be run."""
         lines, damaged = self._lines(trial)
         if damaged:
             log.warning("%s is damaged. The episodes that it lost are run again.", self._path(trial))
@@ -120,23 +118,10 @@ class Journal:
                 "run the lost episodes again."
             )
 
-    def _convert_v1(self, trial: int, like: np.ndarray) -> None:
-        path, first = self._path(trial).with_suffix(".npy"), 0
-        if path.exists():
-            for rows in sound_rows(path, like):
-                self.append(trial, first, rows)
-                first += len(rows)
-            path.unlink()
-
 
 @contextmanager
-def open_journal(
-    out: Path, plan: Mapping[str, Any], restate: Callable[[Plan], Plan], hang_s: float, overwrite: bool
-) -> Iterator[Journal]:
-    """Take up the journal in `out` if it has the same plan. It goes once the run is whole.
-
-    `restate` gives a saved plan as this version would write it.
-    """
+def open_journal(out: Path, plan: Mapping[str, Any], hang_s: float, overwrite: bool) -> Iterator[Journal]:
+    """Take up the journal in `out` if it has the same plan. It goes once the run is whole."""
     folder, wanted = out / FOLDER, json.loads(json.dumps(plan))
     journal = Journal(folder, wanted, hang_s)
     if folder.is_file() or (any(folder.glob("[!.]*")) and not (_saved_plan(folder) or journal.has_rows())):
@@ -152,18 +137,10 @@ def open_journal(
     finished = False
     try:
         with lock:
-            found = restate(_saved_plan(folder))
-            changed = [key for key in wanted if found.get(key) != wanted[key]]
-            if changed and not journal.has_rows():
-                _clear(folder, changed, overwrite)
+            if (found := _saved_plan(folder)) != wanted and not journal.has_rows():
+                _clear(folder, found, wanted, overwrite)
             with atomic(folder / PLAN) as draft:
                 draft.write_text(json.dumps(wanted))
-            if any(folder.glob("*.npy")):
-                log.warning(
-                    "%s is from an earlier version, which kept no checksums, so some damage would go unseen. "
-                    "If you doubt it, delete it and start again.",
-                    folder,
-                )
             yield journal
             finished = True
     finally:
@@ -172,6 +149,7 @@ def open_journal(
 
 
 def _row_files(folder: Path) -> list[Path]:
+    """Those of any version. The first kept .npy files."""
     return [path for path in folder.glob("*") if path.suffix in (".rows", ".npy") and path.stem.isdecimal()]
 
 
@@ -184,12 +162,19 @@ def _saved_plan(folder: Path) -> Plan:
     return {}
 
 
-def _clear(folder: Path, changed: list[str], overwrite: bool) -> None:
+def _clear(folder: Path, found: Plan, wanted: Plan, overwrite: bool) -> None:
     stale = _row_files(folder)
     if stale and not overwrite:
+        changed = [key for key in wanted | found if found.get(key) != wanted.get(key)]
+        problem = (
+            f"of another release of olfactbot ({found.get('version')}), whose episodes may end differently. "
+            "Finish it with that release"
+            if {"format", "version"} & set(changed)
+            else f"that differs in: {', '.join(changed)}. Repeat its command to resume it"
+        )
         raise UserError(
-            f"{folder.parent} holds an unfinished run that differs in: {', '.join(changed)}. Repeat its "
-            "command to resume it, choose another --out, or pass --overwrite to start afresh."
+            f"{folder.parent} holds an unfinished run {problem}, choose another --out, or pass --overwrite "
+            "to start afresh."
         )
     for path in stale:
         path.unlink()

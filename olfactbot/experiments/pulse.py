@@ -15,8 +15,15 @@ from types import FrameType
 from typing import NamedTuple
 
 TICK_S = 0.25
-LONG_WORK = ("numba.core.dispatcher", "olfactbot.airflow.cache", "olfactbot.airflow.imports")
-"""Compiling, and solving or reading an airflow, may take any time, and do end."""
+LONG_WORK = (
+    "importlib._bootstrap",
+    "numba.core.dispatcher",
+    "olfactbot.airflow.cache",
+    "olfactbot.airflow.imports",
+    "olfactbot.dispersion",
+    "olfactbot.scenarios",
+)
+"""Importing, compiling and building a world may take any time, and are no controller's failure."""
 
 
 class Pulse(NamedTuple):

@@ -15,6 +15,8 @@ from olfactbot.scenarios.sweeps import spell, title
 from olfactbot.tables import write_blocks
 
 FILES = "episodes.csv", "compare.png", "results.json"
+CANDIDATES, TUNING_COST = "candidates.csv", "tuning_cost"
+"""The table that `tune` adds, and its last column."""
 
 
 def write_comparison(

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from olfactbot import __version__
 from olfactbot.errors import UserError
-from olfactbot.experiments.journal import Journal, Plan, open_journal
+from olfactbot.experiments.journal import Journal, open_journal
 from olfactbot.experiments.own_code import OwnCode
 from olfactbot.experiments.scores import Tally
 from olfactbot.experiments.trials import Trial
@@ -57,7 +57,7 @@ class Study:
         work = [
             Part(place, entry.trial, seeds[gap.start : gap.stop], f"{entry.name} in {_title(entry)}")
             for place, entry in enumerate(entries)
-            for gap in self._journal.missing(slots[place], len(seeds), entry.trial.failed(""))
+            for gap in self._journal.missing(slots[place], len(seeds))
         ]
         done, hangs = [len(seeds)] * len(entries), [0] * len(entries)
         for part in work:
@@ -101,12 +101,15 @@ def open_study(
     *,
     jobs: int | None,
     scheduler: str | None,
-    hang_s: float,
+    hang_s: float | None,
     out: str | Path | None,
     files: Sequence[str],
     overwrite: bool,
 ) -> Iterator[Study]:
     """The first four are all that the results depend on. A run resumes only if none of it has changed."""
+    if hang_s is None:
+        # A worker would not see what a script has changed or opened, nor could the script see into it.
+        hang_s = 0 if jobs == 1 else HANG_S
     if not hang_s >= 0:
         raise UserError(f"Give a hang limit of some seconds, or 0 for none, not {hang_s}.")
     hang_s = hang_s or math.inf
@@ -114,7 +117,7 @@ def open_study(
     scenarios = [case.scenario.model_dump(mode="json") for case in cases]
     model = str(calibration) if isinstance(calibration, str | Path) else calibration and _digest(calibration)
     plan = {
-        "format": 1,
+        "format": 2,
         "version": __version__,
         **settings,
         "controllers": list(controllers),
@@ -126,7 +129,7 @@ def open_study(
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(jobs, scheduler, code, hang_s))
         folder = claim_folder(Path(out or stack.enter_context(TemporaryDirectory())), files, overwrite)
-        journal = open_journal(folder, plan, partial(_restated, cases), hang_s, overwrite)
+        journal = open_journal(folder, plan, hang_s, overwrite)
         yield Study(plan, workers, stack.enter_context(journal))
 
 
@@ -140,16 +143,6 @@ def seed_range(first: int, count: int) -> range:
 
 def _title(entry: Entry) -> str:
     return title(entry.case.scenario.name, entry.case.sweep)
-
-
-def _restated(cases: Sequence[Case], saved: Plan) -> Plan:
-    """A plan that an earlier version saved lacks the scenario keys that have come since."""
-    with suppress(KeyError, TypeError, ValueError):
-        pairs = zip(cases, saved["scenarios"], strict=True)
-        scenarios = [case.scenario.model_validate(old).model_dump(mode="json") for case, old in pairs]
-        if saved["scenarios"] != [case.scenario.model_dump(mode="json") for case in cases]:
-            return saved | {"scenarios": scenarios}
-    return saved
 
 
 def _files_in(value: Any) -> Iterator[str]:

@@ -19,9 +19,9 @@ from olfactbot.controllers.registry import short_name
 from olfactbot.errors import UserError
 from olfactbot.experiments.comparison import Comparison
 from olfactbot.experiments.parameters import Parameter, Ranges, choose_parameters, with_values
-from olfactbot.experiments.reports import FILES, write_comparison
+from olfactbot.experiments.reports import CANDIDATES, FILES, TUNING_COST, write_comparison
 from olfactbot.experiments.scores import Tally
-from olfactbot.experiments.study import HANG_S, Entry, Report, Study, open_study, seed_range
+from olfactbot.experiments.study import Entry, Report, Study, open_study, seed_range
 from olfactbot.experiments.trials import name_of, trials_in
 from olfactbot.scenarios.grid import AnyScenario
 from olfactbot.scenarios.sweeps import load_cases
@@ -30,7 +30,6 @@ from olfactbot.tables import write_table
 if TYPE_CHECKING:
     from olfactbot.sensors.nose import Calibration
 
-CANDIDATES = "candidates.csv"
 MAX_CANDIDATES = 100_000
 FEWEST_NESTS, MOST_NESTS, CANDIDATES_PER_NEST = 3, 25, 9
 
@@ -85,7 +84,7 @@ def tune(
     calibration: "Calibration | None" = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    hang_s: float = HANG_S,
+    hang_s: float | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     report: Report = lambda done, detail: None,
@@ -128,7 +127,7 @@ def tune(
         if out:
             columns = {p.name: [dict(values).get(p.name, p.before) for values in costs] for p in parameters}
             write_comparison(Path(out), comparison, tallies, tuning.as_json() | {"plan": study.plan})
-            write_table(Path(out, CANDIDATES), columns | {"tuning_cost": list(costs.values())})
+            write_table(Path(out, CANDIDATES), columns | {TUNING_COST: list(costs.values())})
     return tuning
 
 

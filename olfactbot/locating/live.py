@@ -16,7 +16,7 @@ from olfactbot.inference.location import Location, Source
 from olfactbot.locating.buoyant import Hits, Tracker
 from olfactbot.locating.feeds import Feed, Rows
 from olfactbot.locating.problem import box_around, make_box
-from olfactbot.locating.results import FILES, save
+from olfactbot.locating.results import FILES, RECORD, TRACK, save
 from olfactbot.readings import columns, weather
 from olfactbot.readings.calibrated import gains_and_zeros
 from olfactbot.readings.columns import Given
@@ -26,7 +26,6 @@ from olfactbot.tables.cells import Spelling
 from olfactbot.tables.notices import say
 from olfactbot.tables.records import Records
 
-RECORD, TRACK = "received.csv", "track.csv"
 REPORT_S = 1.0
 MOST_STRAY_LINES = 50
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from olfactbot.errors import UserError
-from olfactbot.files import claim_folder
+from olfactbot.files import claim_folder, set_aside
 from olfactbot.inference.location import Location, Source
 from olfactbot.inference.mcmc import USUAL
 from olfactbot.locating.buoyant import Hits, track
 from olfactbot.locating.problem import Problem
-from olfactbot.locating.results import FILES, save
+from olfactbot.locating.results import FILES, RECORD, SUMMARY, TRACK, save
 from olfactbot.readings.columns import Given
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def locate(
     else:
         location = problem.solve(rng, USUAL._replace(steps=effort * USUAL.steps))
     if folder:
+        set_aside(folder / SUMMARY, {RECORD: "received_s", TRACK: "spread_m"}, [readings])
         save(folder, location, truth, problem.site.room if problem.site else None)
     return location
 

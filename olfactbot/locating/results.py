@@ -13,6 +13,8 @@ from olfactbot.tables.writing import significant
 
 FORMAT = 1
 SUMMARY, POSTERIOR, FIT, PICTURE = FILES = ("location.json", "posterior.csv", "fit.csv", "locate.png")
+RECORD, TRACK = "received.csv", "track.csv"
+"""A live run writes these too."""
 
 
 def save(folder: Path, location: Location, truth: Source | None, room: Room | None) -> None:

@@ -70,7 +70,7 @@ class Hanging(Guess):
 
 class Slow(Guess):
     def act(self, observation):
-        time.sleep(0.4)
+        time.sleep(0.25)
         return super().act(observation)
 
 
@@ -82,7 +82,7 @@ class Pacer:
 
     def act(self, belief):
         self.moves += 1
-        time.sleep(10**6 if self.seed == 1 else 0.4 * (self.seed == 0 and self.moves < 7))
+        time.sleep(10**6 if self.seed == 1 else 0.25 * (self.seed == 0 and self.moves < 7))
         return self.moves % 2
 '''
 LINE = 'physics = "kinematic"\nsources = [{ x_m = [1, 4], y_m = 3 }]\n'

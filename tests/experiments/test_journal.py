@@ -1,4 +1,3 @@
-import json
 import shutil
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pytest
 from olfactbot.errors import UserError
 from olfactbot.experiments.compare import compare
 from olfactbot.experiments.journal import Journal
-from olfactbot.experiments.journal_v1 import sound_rows
 from olfactbot.experiments.tune import tune
 
 V1 = Path(__file__).with_name("unfinished_1")
@@ -46,7 +44,7 @@ def test_any_damage_loses_only_the_batches_that_it_touches(tmp_path):
     lines = dict(zip(firsts, filter(None, whole.split(b"\n")), strict=True))
     for _ in range(300):
         path.write_bytes(damaged := damage(whole, rng))
-        gaps = journal.missing(0, 60, ROWS)
+        gaps = journal.missing(0, 60)
         lost = {first for first, line in lines.items() if line not in damaged.split(b"\n")}
         assert [n for gap in gaps for n in gap] == [n for n in range(60) if n - n % 5 in lost]
         for gap in gaps:
@@ -57,8 +55,8 @@ def test_any_damage_loses_only_the_batches_that_it_touches(tmp_path):
 def test_rows_of_another_trial_or_plan_do_not_count(tmp_path):
     Journal(tmp_path, {"seed": 0}, 60).append(0, 0, ROWS)
     shutil.copy(tmp_path / "0.rows", tmp_path / "1.rows")
-    assert Journal(tmp_path, {"seed": 0}, 60).missing(1, 60, ROWS) == [range(60)]
-    assert Journal(tmp_path, {"seed": 1}, 60).missing(0, 60, ROWS) == [range(60)]
+    assert Journal(tmp_path, {"seed": 0}, 60).missing(1, 60) == [range(60)]
+    assert Journal(tmp_path, {"seed": 1}, 60).missing(0, 60) == [range(60)]
     with pytest.raises(UserError, match="damaged during the run"):
         list(Journal(tmp_path, {"seed": 0}, 60).blocks(1, 60))
 
@@ -83,27 +81,22 @@ def test_a_run_resumes_to_the_same_result_after_a_power_cut(mine, caplog, run):
     assert "0.rows is damaged" in caplog.text
 
 
-@pytest.mark.parametrize("zeros", [0, 3, 30, 700])
-def test_a_journal_of_version_1_resumes(mine, caplog, zeros):
+@pytest.mark.parametrize("release", ["the first", "the next"])
+def test_another_releases_journal_is_refused_and_kept(mine, monkeypatch, release):
     def run(**more):
-        return compare(["grid-small"], ["infotaxis", "greedy"], 20, jobs=1, **more)
+        return compare(["grid-small"], ["infotaxis", "greedy"], 20, jobs=1, out="here", **more)
 
-    shutil.copytree(V1, mine / "here/unfinished")
-    plan = json.loads((V1 / "plan.json").read_text())
-    del plan["scenarios"][0]["controllers"]  # As if it had come since.
-    (mine / "here/unfinished/plan.json").write_text(json.dumps(plan))
-    data = (V1 / "0.npy").read_bytes()
-    (mine / "here/unfinished/0.npy").write_bytes(data[: len(data) - zeros] + bytes(zeros))
-    resumed = run(out="here")
-    assert resumed == run() and resumed.resumed >= (19 if zeros < 100 else 5)
-    assert "no checksums" in caplog.text
+    def contents():
+        return {path.name: path.read_bytes() for path in (mine / "here/unfinished").glob("[!.]*")}
 
-
-def test_zeros_and_cuts_in_version_1_never_change_a_row(tmp_path):
-    like, data, path = np.load(V1 / "0.npy"), (V1 / "0.npy").read_bytes(), tmp_path / "0.npy"
-    whole = np.concatenate(list(sound_rows(V1 / "0.npy", like))).tolist()
-    for start in range(0, len(data), 7):
-        for damaged in (data[:start], data[:start] + bytes(512) + data[start + 512 :]):
-            path.write_bytes(damaged)
-            rows = [row for batch in sound_rows(path, like) for row in batch.tolist()]
-            assert rows == whole[: len(rows)]
+    if release == "the first":
+        shutil.copytree(V1, mine / "here/unfinished")
+    else:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("olfactbot.experiments.study.__version__", "999")
+            run(report=stop_at(0.5))
+    before = contents()
+    with pytest.raises(UserError, match=r"another release of olfactbot \((0.1.0|999)\).* Finish it with"):
+        run()
+    assert contents() == before
+    assert run(overwrite=True).resumed == 0

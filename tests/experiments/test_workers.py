@@ -155,7 +155,7 @@ def test_on_dask_a_hang_fails_one_episode_and_losing_every_worker_ends_the_run(
         if "seed 5, hung" in caplog.text:
             worker.kill()
 
-    run = partial(compare, ["line.toml"], ["mine:Hanging"], 6, out="here", hang_s=2)
+    run = partial(compare, ["line.toml"], ["mine:Hanging"], 6, out="here", hang_s=1)
     with pytest.raises(UserError, match="no workers left"):
         run(sweeps={"controllers.Hanging.pause_s": [0, 0.5]}, scheduler=address, report=kill_after_the_hang)
     assert "The last worker has left" in caplog.text

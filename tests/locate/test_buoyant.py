@@ -165,3 +165,11 @@ def test_ctrl_c_still_gives_the_result_and_silence_an_error(cross, places, tmp_p
     with pytest.raises(UserError, match="No readings came"):
         follow(feed(b"1,2\n"), *told, out=tmp_path / "out")
     assert follow(feed(lines(cross, 100)), *told, out=tmp_path / "out").detected
+
+
+def test_a_new_result_is_parted_from_a_live_runs_track_but_not_from_its_readings(cross, places, tmp_path):
+    out, given, hits = tmp_path / "out", Given(sensors=places), Hits(1, 1)
+    follow((chunk for chunk in [lines(cross, 100)]), given, hits, BOX, out=out)
+    locate(out / "received.csv", BOX, given=given, hits=hits, out=out, overwrite=True)
+    assert (out / "received.csv").exists() and not (out / "track.csv").exists()
+    assert [path.name for path in (out / "earlier-1").iterdir()] == ["track.csv"]
