@@ -57,7 +57,7 @@ def search(case: Case, built: simavr.Build | None, seed: int) -> tuple[str, floa
             episode = run_episode(env, make_controller(case.controller), seed)
         except CarFault:
             return "bumped" if env.observation.bumper or car.chassis.signals.bumper else "halted", limit_s
-        if not episode.declared_m:
+        if episode.outcome != "declared":
             return str(episode.outcome), limit_s
         found = car.chassis.error_m(env.declared_from_car_m) <= scenario.search.found_radius_m
     return ("found", episode.time_s) if found else ("wrong", limit_s)

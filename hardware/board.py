@@ -29,12 +29,11 @@ class Signals:
 
 
 class MotorPins(NamedTuple):
-    """The three inputs of one motor's H-bridge."""
+    """The three inputs of one motor's H-bridge, each as the share of the time for which it is high."""
 
     enable: float
-    """The share of the time for which it is high."""
-    forward: bool
-    backward: bool
+    forward: float
+    backward: float
 
     @classmethod
     def driving(cls, duty: float) -> "MotorPins":

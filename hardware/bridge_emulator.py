@@ -4,10 +4,10 @@ import math
 import re
 from dataclasses import dataclass
 
-from olfactbot.hardware.board import Signals
+from olfactbot.hardware.board import MotorPins, Signals
 from olfactbot.hardware.bridge import AUTO_STOP_S, BLOCKED_S, BridgeDriver
 from olfactbot.hardware.bridge_loop import FRAME_S, FULL_PWM, Gains
-from olfactbot.hardware.bridge_wiring import RESERVED_PINS
+from olfactbot.hardware.bridge_wiring import reserved_pins
 from olfactbot.hardware.profile import Profile
 
 NO_ECHO_CM = 319
@@ -47,6 +47,11 @@ class EmulatedBridge:
     @property
     def duties(self) -> list[float]:
         return [motor.pwm / FULL_PWM for motor in self._motors] * 2
+
+    @property
+    def motor_pins(self) -> list[MotorPins]:
+        """The stock L298 build keeps enable high, and puts the PWM on a direction input."""
+        return [MotorPins(1, max(duty, 0), max(-duty, 0)) for duty in self.duties]
 
     def run(self, signals: Signals, received: bytes, seconds: float) -> bytes:
         before, self._ticks = self._ticks, list(signals.ticks[:2])
@@ -109,7 +114,7 @@ class EmulatedBridge:
 
     def _ping(self, pin: int, signals: Signals) -> int | None:
         range_m = dict(zip(self._profile.board.sonar_pins, signals.ranges_m, strict=False)).get(pin, math.nan)
-        if math.isnan(range_m) or pin in RESERVED_PINS:
+        if math.isnan(range_m) or pin in reserved_pins(self._profile):
             self._blocked_until_s = self._time_s + BLOCKED_S
             return None
         return max(1, round(min(100 * range_m, NO_ECHO_CM)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from olfactbot.envs.world import Readings, World, make_body
 from olfactbot.hardware.board import MotorPins, Signals
+from olfactbot.hardware.motors import Motors
 from olfactbot.hardware.parts import Parts, Wiring
 from olfactbot.hardware.profile import Profile
 from olfactbot.hardware.protocol import ANALOG_INPUTS, CYCLE_MS, GAS_INPUTS, SONARS
@@ -26,7 +27,8 @@ class Chassis:
     """
 
     def __init__(self, scenario: Scenario, profile: Profile, seed: int, parts: Parts | None = None) -> None:
-        self.parts = parts or Parts()
+        usual = Motors("TB6612" if profile.board.firmware == "olfactbot" else "L298")
+        self.parts = parts or Parts(motors=usual)
         self._scenario, self._profile, self._seed = _read_every_cycle(scenario, profile), profile, seed
         self._room, self._body = build_room(self._scenario), make_body(self._scenario)
         self.restart()

@@ -54,12 +54,12 @@ class PoseEnsemble:
         self.xs_m, self.ys_m = self.ahead(distance_m)
         self._headings_rad += turns_rad / 2
 
-    def ahead(self, distance_m: float) -> tuple[Floats, Floats]:
-        """Each member's x and y after driving straight on for what odometry takes to be this far."""
+    def ahead(self, distance_m: float, bearing_rad: float = 0.0) -> tuple[Floats, Floats]:
+        """Each member's x and y after going this far by odometry, at this angle to its nose."""
         distances_m = self._distance_scale * distance_m
         return (
-            self.xs_m + distances_m * np.cos(self._headings_rad),
-            self.ys_m + distances_m * np.sin(self._headings_rad),
+            self.xs_m + distances_m * np.cos(self._headings_rad + bearing_rad),
+            self.ys_m + distances_m * np.sin(self._headings_rad + bearing_rad),
         )
 
     def furthest_m(self, point_m: Point) -> float:

@@ -29,7 +29,7 @@ COAST_S = 0.3
 LOST = (
     "The car could not go on and be sure of staying inside the arena: by now it may be {:.1f} m from where "
     "its odometry puts it. To search for longer, measure the car with `olfactbot car check`, start nearer "
-    "the source, or use a larger arena."
+    "the source, or use a larger arena. If solid walls enclose it, raise tolerances.overstep_m."
 )
 
 
@@ -96,7 +96,7 @@ class RealCarEnv(CarEnv):
         return draw_layout(self.scenario, self.room, rng).start
 
     def _move(self, speed_m_s: float, turn_rad_s: float) -> Observation:
-        speed_m_s = self._fence.allowed_speed(speed_m_s, self._elapsed_s)
+        speed_m_s = self._fence.allowed_speed(speed_m_s, self._elapsed_s, turn_rad_s)
         try:
             if not self._started:
                 self._arm()

@@ -89,7 +89,7 @@ class Measurer:
         self.values["car.wheel_radius_m"] = round(car.wheel_radius_m * ratio, 5)
         good_to_pct = (SONAR_PCT if typed_cm is None else TAPE_PCT) * max(RUN_M / move.distance_m, 1)
         self.values["tolerances.wheel_radius_pct"] = round(good_to_pct, 1)
-        return _judged(WHEEL, detail, ratio, self._driver.profile.tolerances.wheel_radius_pct)
+        return _judged(WHEEL, detail, ratio, self._driver.profile.tolerances.wheel_radius_pct, good_to_pct)
 
     def _skid(self) -> Finding:
         car, tolerances = self._car, self._driver.profile.tolerances
@@ -113,7 +113,9 @@ class Measurer:
             # Only their product matters, so the track takes up what no skid could explain.
             self.values["car.track_m"] = round(car.skid_track_m * ratio / skid, 4)
         self.values["tolerances.skid_pct"] = good_to_pct + FLOOR_PCT
-        return _judged(SKID, detail, ratio, math.inf if car.gyro else tolerances.skid_pct)
+        return _judged(
+            SKID, detail, ratio, math.inf if car.gyro else tolerances.skid_pct, good_to_pct + FLOOR_PCT
+        )
 
     def _move(
         self, speed_m_s: float, turn_rad_s: float, done: Callable[[float, float, Reading], bool]
@@ -158,9 +160,13 @@ def _felt_rad(move: Move) -> float | None:
     return last.yaw_rad - first.yaw_rad - bias_rad_s * (last.time_s - first.time_s)
 
 
-def _judged(part: str, detail: str, ratio: float, tolerance_pct: float) -> Finding:
-    """`ratio` is the measured value over the profile's."""
-    if 100 * (1 - min(ratio, 1 / ratio)) > tolerance_pct:
+def _judged(part: str, detail: str, ratio: float, tolerance_pct: float, good_to_pct: float) -> Finding:
+    """`ratio` is the measured value over the profile's, and may itself be off by `good_to_pct`."""
+    beyond_pct = 100 * (1 - min(ratio, 1 / ratio)) - tolerance_pct
+    if beyond_pct > good_to_pct:
         cure = "Correct the profile before a search, or the car may leave the arena."
         return Finding(part, "failed", f"It {detail}, which is beyond its tolerance. {cure}")
+    if beyond_pct > 0:
+        cure = "Measure again, or take the values offered."
+        return Finding(part, "warning", f"It {detail}, which may be beyond its tolerance. {cure}")
     return Finding(part, "ok", detail)

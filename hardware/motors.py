@@ -31,5 +31,5 @@ class Motors:
     def _can_brake(self, pins: MotorPins) -> bool:
         """Whether the leads are joined while the motor has no power, by the chips' truth tables."""
         if self.h_bridge == "L298":
-            return pins.enable == 1 and pins.forward == pins.backward
-        return pins.forward or pins.backward
+            return pins.enable == 1
+        return pins.forward == 1 or pins.backward == 1

@@ -34,6 +34,8 @@ class BoardSettings(Settings):
     """Each channel's analog input: 0 for A0. They go in order from A0, if left out."""
     sonar_pins: tuple[Pin, ...] = ()
     """For ros_arduino_bridge, each range finder's pin."""
+    reserved_pins: tuple[Pin, ...] | None = None
+    """For ros_arduino_bridge, the pins of its motors and encoders. Those of an Uno's L298, if left out."""
     wind_full_scale_m_s: float = Field(5.0, gt=0, le=100)
     """The wind at which an output reaches the supply. Half the supply is calm."""
     settle_s: float = Field(20.0, ge=2, le=600)
@@ -55,6 +57,8 @@ class Tolerances(Settings):
     """What is left once the bias has been measured at the start."""
     start_m: float = Field(0.03, ge=0, le=0.2)
     start_deg: float = Field(3.0, ge=0, le=45)
+    overstep_m: float = Field(0.2, ge=0, le=100)
+    """How far over a line the car's centre may be, if every error is at its worst."""
 
 
 class Profile(Settings):
@@ -112,6 +116,8 @@ class Profile(Settings):
             raise UserError(f"the firmware reads at most {SONARS} of car.range_finders.angles_deg.")
         if self.board.sonar_pins:
             raise UserError("our firmware has its sonars' pins in pins.h. Remove board.sonar_pins.")
+        if self.board.reserved_pins is not None:
+            raise UserError("our firmware has all its pins in pins.h. Remove board.reserved_pins.")
         if not MIN_TICKS_S <= self.limit_ticks_s <= MAX_TICKS_S or self.free_ticks_s >= 1 << 16:
             raise UserError(
                 f"the encoders would give {self.limit_ticks_s} ticks a second at the speed limit, and the "

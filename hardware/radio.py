@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from olfactbot.hardware.board import Board, Signals
+from olfactbot.hardware.board import Board, MotorPins, Signals, motor_pins
 from olfactbot.hardware.chassis import STEP_S
 
 
@@ -20,6 +20,10 @@ class Radio:
     @property
     def duties(self) -> Sequence[float]:
         return self._board.duties
+
+    @property
+    def motor_pins(self) -> Sequence[MotorPins]:
+        return motor_pins(self._board)
 
     def run(self, signals: Signals, received: bytes, seconds: float) -> bytes:
         return self._carry(self._down, self._board.run(signals, self._carry(self._up, received), seconds))

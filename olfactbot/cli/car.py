@@ -70,7 +70,10 @@ def ports(json: Json = False) -> None:
 def check(
     port: PortName = "auto",
     car: ProfileName = "standard",
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Turn the wheels without asking first.")] = False,
+    yes: Annotated[
+        bool,
+        typer.Option("--yes", "-y", help="Turn the wheels, and move the car a little, without asking first."),
+    ] = False,
     measure: Annotated[
         bool, typer.Option("--measure", help="Skip the wheel test; drive 1 m and turn a circle, unasked.")
     ] = False,
@@ -90,6 +93,8 @@ def check(
         # The wheel test turns the car, so only a person can aim it at clear floor afterwards.
         if not measure:
             yield from check_wheels(driver, operator, yes)
+        elif driver.CAUTION:
+            operator.tell(driver.CAUTION)
         if all(found.verdict == "ok" for found in findings if "wheel" in found.part):
             yield from measurer.measure(measure)
 

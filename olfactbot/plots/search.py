@@ -88,7 +88,7 @@ def _draw_map(axes: Axes, view: SearchView) -> None:
         axes.plot(*np.transpose(view.goals_m), "*", **star)  # type: ignore[arg-type]
     if view.declared_m:
         axes.plot(
-            *view.declared_m, "+", color=INK, markersize=11, markeredgewidth=2, zorder=6, label="declared"
+            *view.declared_m, "+", color=INK, markersize=11, markeredgewidth=2, zorder=6, label="estimate"
         )
     if view.declared_m and view.region_m:
         axes.add_patch(Circle(view.declared_m, view.region_m, fill=False, color=INK, linewidth=0.8, zorder=6))

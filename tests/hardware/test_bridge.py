@@ -7,9 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from olfactbot.hardware.board import motor_pins
 from olfactbot.hardware.bridge_emulator import EmulatedBridge
+from olfactbot.hardware.bridge_wiring import check_wiring
+from olfactbot.hardware.emulator import EmulatedMega
 from olfactbot.hardware.faults import CarFault, Halted
-from olfactbot.hardware.profile import load_profile, profile_path
+from olfactbot.hardware.profile import equip, load_profile, profile_path
 from olfactbot.hardware.radio import Radio
 from olfactbot.hardware.sensor_check import check_sensors
 from olfactbot.hardware.wheel_check import check_wheels
@@ -358,3 +361,32 @@ def test_car_check_tells_of_wheels_that_coast_and_does_not_blame_their_encoders(
     rig.board.motors = coast
     found = problems(check_wheels(rig.driver(), operator, confirmed=True))
     assert found.keys() == {"left brake", "right brake"} and "coast" in found["left brake"]
+
+
+def test_the_stock_bridge_brakes_its_l298(rig):
+    rig = rig(profile=BRIDGE)
+    driver, body = rig.driver(), rig.car.chassis.world.body
+    driver.arm()
+    for _ in range(10):
+        driver.drive(6, 6)
+    stopped_m = body.pose[:2]
+    driver.stop()
+    rig.wait(1)
+    # Friction alone would take 5 cm or more.
+    assert rig.car.chassis.parts.motors.h_bridge == "L298" and body.pose.distance_to(stopped_m) < 0.02
+
+
+@pytest.mark.parametrize("make", [EmulatedMega, lambda: EmulatedBridge(load_profile(BRIDGE))])
+def test_a_radio_leaves_the_motors_wired_as_they_were(make):
+    board = make()
+    assert motor_pins(Radio(board, 0.1, 0, 0)) == board.motor_pins
+
+
+def test_other_wiring_frees_some_pins_and_takes_others(rig):
+    moved = {"board.sonar_pins": [12], "board.gas_pins": [4, 5]}
+    with pytest.raises(CarFault, match=r"board\.reserved_pins"):
+        check_wiring(equip("floor", BRIDGE, moved)[1])
+    with pytest.raises(CarFault, match="pin 11"):
+        check_wiring(equip("floor", BRIDGE, {"board.reserved_pins": [11]})[1])
+    driver = rig(profile=BRIDGE, overrides=moved | {"board.reserved_pins": [2, 3, 5, 6]}).driver()
+    assert np.isfinite(driver.stand().ranges_m).all()

@@ -11,6 +11,7 @@ from olfactbot.experiments.run_log import load_run
 from olfactbot.hardware.connection import connect
 from olfactbot.hardware.doubt import PoseEnsemble
 from olfactbot.hardware.env import RealCarEnv
+from olfactbot.hardware.faults import Halted
 from olfactbot.hardware.fence import Fence
 from olfactbot.hardware.measuring import Measurer
 from olfactbot.hardware.profile import Tolerances, equip, load_profile
@@ -125,6 +126,39 @@ def test_it_truncates_a_gymnasium_episode_and_a_measured_car_goes_on(rig):
     assert x_m < 0.25 and not truncated
 
 
+def test_between_solid_walls_doubt_need_not_hold_the_car_but_is_still_told():
+    def charge(overstep_m):
+        settings = {"tolerances.wheel_radius_pct": 20, "tolerances.overstep_m": overstep_m}
+        scenario, profile = equip("floor", "standard", settings)
+        odometry = Odometry(profile.car, Pose(3.5, 1, math.pi))
+        fence = Fence(build_room(scenario), profile, odometry)
+        for _ in range(300):
+            ticks = fence.allowed_speed(0.25, 0.1) * 0.1 / 0.04 * profile.ticks_per_rad
+            odometry.update(ticks, ticks, 0.0, 0.1)
+            fence.follow(0.1)
+        return odometry.pose.x_m - profile.car.radius_m, fence
+
+    gap_m, fence = charge(100)
+    assert 0 < gap_m < 0.05 and not fence.is_lost and fence.doubt_m > 0.25 * 3.2
+    gap_m, fence = charge(0.2)
+    assert gap_m > 0.3 and fence.is_lost
+
+
+@pytest.mark.parametrize("cut_at_m", [0.6, 0.45, 0.38, 0.3])
+def test_a_bridge_whose_ping_blocks_near_the_tape_runs_on_no_further_than_the_tape(rig, cut_at_m):
+    truth = TAPED | {"start.x_m": 6.2, "imperfections.odometry_scale": 0}
+    rig = rig(profile="ros_arduino_bridge", scenario="floor", overrides=truth)
+    settings = QUICK | {"start.x_m": 1.2}
+    with RealCarEnv("floor", rig.port(), profile="ros_arduino_bridge", overrides=settings) as env:
+        env.reset(seed=0)
+        with pytest.raises(Halted, match="fell silent"):
+            for _ in range(200):
+                if env.step(np.array([1, 0, -1], np.float32))[0]["pose"][0] < cut_at_m:
+                    rig.board.force(ranges_m=[math.nan] * 5)
+    rig.wait(1)
+    assert rig.car.chassis.world.body.pose.x_m - 5 > rig.profile.car.radius_m - 0.02
+
+
 def measured(rig, operator, profile):
     with connect(rig.port(), load_profile(profile)) as driver:
         measurer = Measurer(driver, operator)
@@ -159,6 +193,14 @@ def test_so_does_the_operator_and_the_offer_is_a_profile(rig, operator, tmp_path
     assert offered.car.wheel_radius_m == pytest.approx(0.034, rel=0.01)
     assert offered.car.skid_track_m == pytest.approx(0.18 * 1.04, rel=0.02)
     assert offered.tolerances.wheel_radius_pct == offered.tolerances.skid_pct == 2
+
+
+def test_a_measurement_no_better_than_the_tolerance_does_not_fail_a_sound_car(rig, operator):
+    rig = rig(scenario="floor", overrides={"imperfections.odometry_scale": 0})
+    body = rig.car.chassis.world.body
+    operator.measures = lambda question: 100 * body.pose.distance_to((3.5, 1)) + 1.5
+    with connect(rig.port(), equip("floor", "standard", {"tolerances.wheel_radius_pct": 1})[1]) as driver:
+        assert next(Measurer(driver, operator).measure(confirmed=True)).verdict == "warning"
 
 
 @pytest.mark.parametrize(("answer", "verdict"), [(None, "skipped"), (1.02, "failed")])
