@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.locating.rehearsal import usual_release
 from olfactbot.locating.site import Site
+from olfactbot.locating.synthetic import usual_release
 from olfactbot.recognition.cnn.dataset import Dataset
 from olfactbot.recognition.cnn.evaluation import LOCATE_PIXELS, WHOLE, Result, evaluate
 from olfactbot.recognition.cnn.examples import coarsened

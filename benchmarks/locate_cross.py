@@ -6,8 +6,7 @@ import time
 import numpy as np
 
 from olfactbot.inference.hit_filter import HitFilter
-from olfactbot.inference.priors import Uniform
-from olfactbot.inference.source_model import Box
+from olfactbot.inference.priors import Box, Uniform
 
 SPACING_M, SECONDS = 0.6, 1000
 ARM = 1.28 + SPACING_M * np.arange(-2, 3)
@@ -25,8 +24,8 @@ def error(source_m: tuple[float, float], seed: int) -> float:
     rng, each = np.random.default_rng(seed), np.ones(len(SENSORS_M))
     found = HitFilter(SENSORS_M, BOX, rng)
     for hits in hits_from(source_m, SECONDS, rng):
-        found.update(hits, each)
-    return float(np.linalg.norm(found.mean_m - source_m)) / SPACING_M
+        found.count(hits, each)
+    return float(np.linalg.norm(np.array(found.posterior(0).estimate_m) - source_m)) / SPACING_M
 
 
 def update_costs() -> None:
@@ -35,7 +34,7 @@ def update_costs() -> None:
     for number, block in enumerate(np.split(rows, 100)):
         began = time.process_time()
         for hits in block:
-            found.update(hits, each)
+            found.count(hits, each)
         if number in (0, 9, 99):
             each_us = 1e6 * (time.process_time() - began) / SECONDS
             print(f"the 1,000 updates up to {(number + 1) * SECONDS:,} s: {each_us:.0f} µs each")

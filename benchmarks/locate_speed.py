@@ -17,7 +17,7 @@ import numpy as np
 from olfactbot.dispersion.gaussian import STABILITY_CLASSES, GaussianResponse
 from olfactbot.inference.convergence import effective_size
 from olfactbot.inference.mcmc import USUAL, sample
-from olfactbot.inference.source_model import SourceModel
+from olfactbot.inference.smc import LogLikelihood
 from olfactbot.locating.locate import locate
 from olfactbot.locating.problem import Problem
 from olfactbot.readings.columns import Given
@@ -57,13 +57,13 @@ def emcee() -> None:
         _beside_emcee(path, box)
 
 
-def by_emcee(model: SourceModel, start: np.ndarray, steps: int) -> tuple[np.ndarray, float]:
+def by_emcee(log_likelihood: LogLikelihood, start: np.ndarray, steps: int) -> tuple[np.ndarray, float]:
     """Its chain and its seconds. It is vectorised, starts from our posterior, and pays for no burn-in."""
     from emcee import EnsembleSampler
 
     rng, size = np.random.default_rng(0), start.shape[-1]
     sampler = EnsembleSampler(
-        WALKERS, size, lambda z: model.log_likelihood(z) - 0.5 * (z**2).sum(axis=1), vectorize=True
+        WALKERS, size, lambda z: log_likelihood(z) - 0.5 * (z**2).sum(axis=1), vectorize=True
     )
     sampler.random_state = np.random.RandomState(0).get_state()
     began = time.process_time()
@@ -73,13 +73,13 @@ def by_emcee(model: SourceModel, start: np.ndarray, steps: int) -> tuple[np.ndar
 
 def _beside_emcee(path: Path, box: tuple[float, ...]) -> None:
     """We pay for all of our burn-in."""
-    model, rng = Problem.read(path, Given(), box=box).posterior(), np.random.default_rng(0)
-    size = len(model.priors.free_names)
-    model.log_likelihood(np.zeros((1, size)))
+    (model, means), rng = Problem.read(path, Given(), box=box).source_model(), np.random.default_rng(0)
+    size, log_likelihood = model.prior.size, model.likelihood(means).of_normals
+    log_likelihood(np.zeros((1, size)))
     began = time.process_time()
-    ours = sample(model.log_likelihood, size, rng, USUAL).draws
+    ours = sample(log_likelihood, size, rng, USUAL).draws
     our_s = time.process_time() - began
-    theirs, their_s = by_emcee(model, ours, EMCEE_STEPS)
+    theirs, their_s = by_emcee(log_likelihood, ours, EMCEE_STEPS)
 
     our_rate, their_rate = (
         min(effective_size(chains[..., n]) for n in range(4)) / seconds

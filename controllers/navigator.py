@@ -5,31 +5,31 @@ import math
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.controllers.dodging import Dodger
-from olfactbot.controllers.obstacles import BLOCKED_COST, ObstacleMap
 from olfactbot.messages import Command, Mission, Observation, Point, Pose
+from olfactbot.navigation.avoidance import LocalAvoidance
+from olfactbot.navigation.map import BLOCKED_COST, FloorMap
 from olfactbot.steering import clamp
 
 REPLAN_S = 0.5
 LOOK_AHEAD_M = 0.35
 TURN_GAIN_PER_S = 3.0
 BRAKE_GAIN_PER_S = 1.5
-DODGE_RUN_M = 0.15
+FREE_RUN_M = 0.15
 BACK_OFF_M = 0.12
 SHORTFALL_COST, CROWDED_END_COST = 50.0, 2.0
 
 
 class Navigator:
-    """Call `see` with every observation, then `drive_to` for a command."""
+    """Call `see` with every observation, then `drive_to` for a command. It keeps `floor` up to date."""
 
-    def __init__(self, mission: Mission) -> None:
+    def __init__(self, mission: Mission, floor: FloorMap | None = None) -> None:
         self._car = mission.car
-        self._map = ObstacleMap(mission)
-        self._dodger = Dodger(mission.car)
+        self._map = floor or FloorMap(mission)
+        self._avoidance = LocalAvoidance(mission.car)
         self._back_off_until_s = self._planned_s = -math.inf
         self._route_m: Floats | None = None
         self._end_m: Point = mission.start[:2]
-        # A rehearsal, so that numba loads before the car is waiting on us.
+        # Loads the compiled code before the car is waiting on us.
         no_echoes = np.full(len(mission.car.range_finders.angles_deg), np.inf)
         self.see(Observation(0.0, mission.start, 0, 0, np.empty(0), no_echoes, False))
         self._cost_per_m = self._map.cost_per_m()
@@ -39,7 +39,7 @@ class Navigator:
     def see(self, seen: Observation) -> None:
         self._seen = seen
         self._map.add(seen)
-        self._dodger.add(seen)
+        self._avoidance.add(seen)
         if seen.bumper and seen.time_s > self._back_off_until_s:
             self._map.add_bump(seen.pose.to_room(self._car.radius_m + 0.05, 0))
             self._back_off_until_s = seen.time_s + 0.2 + BACK_OFF_M / self._car.max_speed_m_s
@@ -75,8 +75,8 @@ class Navigator:
             return Command(-car.max_speed_m_s)
 
         forward_m, left_m = seen.pose.to_car(*self._aim())
-        run_m = min(math.hypot(forward_m, left_m), DODGE_RUN_M)
-        error_rad, free_m = self._dodger.steer(seen.pose, math.atan2(left_m, forward_m), run_m)
+        run_m = min(math.hypot(forward_m, left_m), FREE_RUN_M)
+        error_rad, free_m = self._avoidance.steer(seen.pose, math.atan2(left_m, forward_m), run_m)
         speed_m_s = min(car.max_speed_m_s * max(math.cos(error_rad), 0) ** 2, BRAKE_GAIN_PER_S * free_m)
         return Command(speed_m_s, clamp(TURN_GAIN_PER_S * error_rad, car.max_turn_rad_s))
 

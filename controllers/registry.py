@@ -9,12 +9,12 @@ from olfactbot.errors import UserError, suggest
 from olfactbot.plugins import load_class
 
 BUILT_IN = {
-    "infotaxis": "olfactbot.controllers.infotaxis:Infotaxis",
-    "zigzag": "olfactbot.controllers.zigzag:Zigzag",
-    "surge-cast": "olfactbot.controllers.surge_cast:SurgeCast",
-    "spiral": "olfactbot.controllers.spiral:Spiral",
-    "chemotaxis": "olfactbot.controllers.chemotaxis:Chemotaxis",
-    "sweep": "olfactbot.controllers.sweep:Sweep",
+    "infotaxis": "olfactbot.controllers.bayesian.infotaxis:Infotaxis",
+    "zigzag": "olfactbot.controllers.reactive.zigzag:Zigzag",
+    "surge-cast": "olfactbot.controllers.reactive.surge_cast:SurgeCast",
+    "spiral": "olfactbot.controllers.reactive.spiral:Spiral",
+    "chemotaxis": "olfactbot.controllers.reactive.chemotaxis:Chemotaxis",
+    "sweep": "olfactbot.controllers.reactive.sweep:Sweep",
 }
 
 

@@ -43,7 +43,8 @@ def emcee(count: int) -> Work:
     start = posed.solve(np.random.default_rng(0)).chains.draws
 
     def work() -> Did:
-        chain, seconds = by_emcee(posed.posterior(), start, 2000)
+        model, means = posed.source_model()
+        chain, seconds = by_emcee(model.likelihood(means).of_normals, start, 2000)
         return Did(effective_samples(chain), seconds)
 
     return work

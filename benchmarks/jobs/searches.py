@@ -65,7 +65,7 @@ def niapy_tuning(candidates: int) -> Work:
     from niapy.problems import Problem
     from niapy.task import Task
 
-    from olfactbot.controllers.infotaxis import Infotaxis
+    from olfactbot.controllers.bayesian.infotaxis import Infotaxis
 
     episode, ranges = plain_episodes({}), Infotaxis.TUNING
 

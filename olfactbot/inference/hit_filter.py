@@ -1,85 +1,91 @@
-"""Following a buoyant source from the hits of fixed sensors, by sequential Monte Carlo.
+"""Following a buoyant source from the hits of fixed sensors.
 
 Hits are Poisson, so each sensor's totals of hits and of readings say all that its history does. Metropolis
 moves are scored on those totals, and an update costs the same after a year as after a second.
 """
 
-import math
+from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import xlogy
 
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.buoyant import BuoyantResponse
-from olfactbot.inference.smc import Particles, anneal
-from olfactbot.inference.source_model import Box
+from olfactbot.inference.measurements import Measurements
+from olfactbot.inference.model import Coupling, LogDensity, Prediction, SourceModel
+from olfactbot.inference.priors import Box, Distributions, LogUniform, Theta, Uniform
+from olfactbot.inference.smc import ParticleFilter
 
 PARTICLES, MOVES = 500, 5
-PEAK_HITS = (1e-3, 1e3)
-"""The prior's limits on the mean hits in a reading taken right above the source."""
+PEAK_HITS = LogUniform(1e-3, 1e3)
 FALSE_HITS = 1e-5
 """A stray hit far from the plume must not rule the source out."""
 LENGTH_IN_SPANS = (0.03, 1.5)
 
 
-class HitFilter:
-    """A particle is x, y, and the logarithms of the peak's hits and of the length λ."""
+class BuoyantPlume:
+    """A forward model whose `rate` is the mean hits in a reading right above the source."""
+
+    def __init__(self, span_m: float) -> None:
+        self.priors = {"length_m": LogUniform(*(span_m * share for share in LENGTH_IN_SPANS))}
+
+    def at(self, measurements: Measurements) -> Coupling:
+        def coupling(theta: Theta) -> Prediction:
+            response = BuoyantResponse(1.0, theta["length_m"][:, None])
+            return Prediction(response(theta.positions_m, measurements.points_m) / response.peak_s_m3)
+
+        return coupling
+
+
+class PoissonNoise:
+    """For totals of hits. The density is relative to one hit a reading, so it adds up in any split."""
+
+    priors: ClassVar[Distributions] = {"false_hits": Uniform(FALSE_HITS, FALSE_HITS)}
+    priors_without_source: ClassVar[Distributions] = {"false_hits": LogUniform(FALSE_HITS, PEAK_HITS.high)}
+
+    def of(self, measurements: Measurements) -> LogDensity:
+        def log_density(theta: Theta, predicted: Prediction) -> Floats:
+            means = predicted.mean + theta["false_hits"][:, None]
+            return np.log(means) @ measurements.values - (means - 1) @ measurements.counts
+
+        return log_density
+
+
+class HitFilter(ParticleFilter[Measurements]):
+    """Its `measurements` are each sensor's totals: hits in `values`, and readings in `counts`."""
 
     def __init__(self, sensors_m: Floats, box: Box, rng: np.random.Generator) -> None:
-        self._sensors_m, self._rng = sensors_m, rng
-        span_m = float(np.linalg.norm(np.ptp(sensors_m[:, :2], axis=0)))
-        self._limits = np.array(
-            [box.x_m, box.y_m, np.log(PEAK_HITS), np.log(span_m * np.array(LENGTH_IN_SPANS))]
-        )
-        self.hits, self.readings = np.zeros((2, len(sensors_m)))
-        self._adopt(self.afresh(PARTICLES, 0.0))
+        plume = BuoyantPlume(float(np.linalg.norm(np.ptp(sensors_m[:, :2], axis=0))))
+        model = SourceModel(box._asdict() | {"rate": PEAK_HITS}, plume, PoissonNoise())
+        super().__init__(model, Measurements(sensors_m, *np.zeros((2, len(sensors_m)))), PARTICLES, rng)
+        self._predict()
 
-    @property
-    def mean_m(self) -> Floats:
-        return self.particles.weights @ self.particles.values[:, :2]
-
-    def update(self, hits: Floats, readings: Floats) -> None:
+    def count(self, hits: Floats, readings: Floats) -> None:
         """Take in each sensor's new hits, and the number of readings that they came from."""
-        self.hits += hits
-        self.readings += readings
-        particles = self.particles
-        particles.reweigh(self._log_rates @ hits - self._rates @ readings)
-        if (share := particles.effective_size / len(particles)) < 0.05:
+        self.measurements.values[:] += hits
+        self.measurements.counts[:] += readings
+        self.reweigh(self._log_means @ hits - self._excess @ readings)
+        if (share := self.effective_size / len(self)) < 0.05:
             # Too few are left to spread out from.
-            self._adopt(self.afresh(PARTICLES, 1.0))
+            self.refit(2 * MOVES)
         elif share < 0.5:
-            particles.resample()
+            self.resample()
             for _ in range(MOVES):
-                particles.move(self._log_likelihood, len(particles))
-            self._adopt(particles)
+                self.move(self.likelihood.of_normals, len(self))
+        else:
+            return
+        self._predict()
 
-    def afresh(self, count: int, weight: float) -> Particles:
-        """New particles for all the readings so far, each of which counts as `weight` of one."""
-        particles = Particles(self._limits[:, 0], self._limits[:, 1], count, self._rng)
-        if weight:
-            anneal(particles, lambda values: weight * self._log_likelihood(values), 2 * MOVES)
-        return particles
+    def tempered(self, parameters: int) -> Measurements:
+        """The totals, made to count for less where they scatter more than Poisson's law allows."""
+        totals = self.measurements
+        hits, expected = totals.values, (self._excess + 1) * totals.counts + 1e-300
+        deviance = 2 * (xlogy(hits, hits / expected) - hits + expected).sum(axis=1).min()
+        weight = 1 / max(deviance / max(np.count_nonzero(totals.counts) - parameters, 1), 1.0)
+        return replace(totals, values=weight * hits, counts=weight * totals.counts)
 
-    def rates(self, values: Floats) -> Floats:
-        """The mean hits in a reading, for each particle and sensor."""
-        response = BuoyantResponse(1.0, np.exp(values[:, 3:]))
-        return np.exp(values[:, 2:3]) / response.peak_s_m3 * response(values, self._sensors_m) + FALSE_HITS
-
-    def deviance(self) -> float:
-        """Of the best particle. If the model is right, it is about the number of sensors less four."""
-        expected = self._rates * self.readings + 1e-300
-        return 2 * float((xlogy(self.hits, self.hits / expected) - self.hits + expected).sum(axis=1).min())
-
-    def log_evidence_of_nothing(self, weight: float) -> float:
-        """How well one rate of false hits, the same at every sensor, explains the totals."""
-        rates = np.geomspace(FALSE_HITS, PEAK_HITS[1], 20_000)
-        scores = weight * (self.hits.sum() * np.log(rates) - self.readings.sum() * rates)
-        return float(np.logaddexp.reduce(scores)) - math.log(len(rates))
-
-    def _adopt(self, particles: Particles) -> None:
-        self.particles, self._rates = particles, self.rates(particles.values)
-        self._log_rates = np.log(self._rates)
-
-    def _log_likelihood(self, values: Floats) -> Floats:
-        rates = self.rates(values)
-        return np.log(rates) @ self.hits - rates @ self.readings
+    def _predict(self) -> None:
+        # The sensors stand still, so a prediction serves until the particles move.
+        means = self.likelihood.predict(self.theta)[1].mean + FALSE_HITS
+        self._log_means, self._excess = np.log(means), means - 1

@@ -1,38 +1,47 @@
 """A source in air whose flow is known: any Response, and above all the adjoint fields of a room or site."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.dispersion.response import Response
-from olfactbot.errors import UserError
-from olfactbot.inference.source_model import NODES_PER_BEAM, Box, SourceModel
-from olfactbot.readings.means import Means
+from olfactbot.inference.measurements import Means
+from olfactbot.inference.model import Coupling, Prediction
+from olfactbot.inference.priors import Distributions, Theta
 
 
-class KnownFlow(SourceModel):
+class KnownFlow:
+    """A forward model with no parameters of its own.
+
+    Args:
+        flows: Gives the number of each mean's flow, and a factor for a wind that is slower than that flow's.
+        response: Gives the response in the flow of that number.
+    """
+
+    priors: ClassVar[Distributions] = {}
+
     def __init__(
-        self, means: Means, box: Box, responses: Sequence[Response], flows: Ints, gains: Floats
+        self, flows: Callable[[Means], tuple[Ints, Floats]], response: Callable[[int], Response]
     ) -> None:
-        """Each mean has a flow, which indexes `responses`, and a gain for a wind slower than that."""
-        nodes_m, owners = means.nodes(NODES_PER_BEAM)
-        self._count, self._parts = len(means), []
-        for flow, response in enumerate(responses):
-            if (chosen := flows[owners] == flow).any():
-                served, starts, counts = np.unique(owners[chosen], return_index=True, return_counts=True)
-                self._parts.append((response, nodes_m[chosen], served, starts, gains[served] / counts))
-        peaks = self.respond(box.draw(500, np.random.default_rng(0))).max(axis=1)
-        if not peaks.any():
-            raise UserError(
-                "No gas from the box reaches a sensor. Check --box and --height against the site."
-            )
-        super().__init__(means, box, float(np.quantile(peaks[peaks > 0], 0.75)), {})
+        self._flows, self._response = flows, response
 
-    def respond(self, values: Floats) -> Floats:
-        responses = np.empty((len(values), self._count))
-        for response, nodes_m, served, starts, scales in self._parts:
-            at_nodes = response(values[:, :3], nodes_m)
-            summed = at_nodes if len(starts) == len(nodes_m) else np.add.reduceat(at_nodes, starts, axis=1)
-            responses[:, served] = summed * scales
-        return responses
+    def at(self, means: Means) -> Coupling:
+        (nodes_m, owners), (flows, factors), parts = means.nodes(), self._flows(means), []
+        for flow in np.unique(flows).tolist():
+            chosen = flows[owners] == flow
+            served, starts, counts = np.unique(owners[chosen], return_index=True, return_counts=True)
+            parts.append((self._response(flow), nodes_m[chosen], served, starts, factors[served] / counts))
+
+        def coupling(theta: Theta) -> Prediction:
+            sources_m, s_m3 = theta.positions_m, np.empty((theta.samples, len(means)))
+            for response, points_m, served, starts, scales in parts:
+                at_nodes = response(sources_m, points_m)
+                summed = (
+                    at_nodes if len(starts) == len(points_m) else np.add.reduceat(at_nodes, starts, axis=1)
+                )
+                s_m3[:, served] = summed * scales
+            return Prediction(s_m3)
+
+        return coupling

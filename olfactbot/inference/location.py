@@ -9,8 +9,9 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.inference.mcmc import Chains
-from olfactbot.inference.region import Region, spatial_median
-from olfactbot.inference.source_model import Box
+from olfactbot.inference.posterior import Posterior
+from olfactbot.inference.priors import Box
+from olfactbot.inference.region import Region
 from olfactbot.inference.timing import Timing
 
 COLUMNS = ("x_m", "y_m", "z_m", "rate_g_s")
@@ -57,16 +58,28 @@ class Fit:
 class Location:
     model: str
     box: Box
-    samples: Floats
-    """Equally weighted rows of COLUMNS. The rate is NaN if the readings cannot give it."""
-    log_odds: float
-    """The logarithm of the Bayes factor for a source over none."""
+    posterior: Posterior
+    """Its samples weigh the same. The rate is in mg/s, and NaN if the readings cannot give it."""
     fit: Fit
-    parameters: dict[str, float]
-    """The medians of what else was inferred."""
     chains: Chains | None = None
     walls: tuple[bool, ...] = (False,) * 4
     """Which of the box's SIDES are walls, beyond which no source can be."""
+
+    @cached_property
+    def samples(self) -> Floats:
+        """Equally weighted rows of COLUMNS."""
+        theta = self.posterior.theta.source(0)
+        return np.column_stack([theta.positions_m, theta["rate"] / 1000])
+
+    @property
+    def log_odds(self) -> float:
+        """The logarithm of the Bayes factor for a source over none."""
+        return self.posterior.log_odds
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The medians of what else was inferred."""
+        return {name: self.posterior.median(name) for name, a in self.posterior.theta.items() if a.ndim == 1}
 
     @property
     def detected(self) -> bool:
@@ -75,13 +88,11 @@ class Location:
     @cached_property
     def estimate(self) -> Source:
         """The posterior's median. It means something only if a source is `detected`."""
-        return Source(
-            *spatial_median(self.samples[:, :2]).tolist(), *np.median(self.samples[:, 2:], axis=0).tolist()
-        )
+        return Source(*self.posterior.estimate_m, *np.median(self.samples[:, 2:], axis=0).tolist())
 
     @cached_property
     def region(self) -> Region:
-        return Region(self.samples[:, :2], np.array(self.box[:2]))
+        return self.posterior.region(np.array(self.box[:2]))
 
     @cached_property
     def warnings(self) -> dict[str, str]:
@@ -101,14 +112,14 @@ class Location:
             )
         if edges := self._edges():
             found["at_edge"] = (
-                f"The estimate is at the box's {' and '.join(edges)} edge. Widen --box that way."
+                f"The estimate is at the box's {' and '.join(edges)} edge. Widen `box` that way."
             )
         if self.region.area_m2 > VAGUE_SHARE * np.ptp(self.box[:2], axis=1).prod():
             found["vague"] = "The region covers much of the box. Add sensors, or readings in other winds."
         if self.chains and not self.chains.converged:
             found["unconverged"] = (
                 f"The chains have not converged (R-hat {self.chains.r_hat:.2f}, effective sample size "
-                f"{self.chains.effective_size:.0f}), so the region is rough. Run longer with --effort 4."
+                f"{self.chains.effective_size:.0f}), so the region is rough. Run longer with `effort` at 4."
             )
         return found
 

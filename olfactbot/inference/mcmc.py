@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from olfactbot.arrays import Floats
 from olfactbot.inference.convergence import effective_size, r_hat
 from olfactbot.inference.mixture import Mixture
-from olfactbot.inference.smc import LogLikelihood, Particles, anneal
+from olfactbot.inference.model import M, SourceModel
+from olfactbot.inference.posterior import Posterior
+from olfactbot.inference.smc import LogLikelihood, Particles, evidence_of_no_source
 
 CHAINS = 32
 PARTICLES, MOVES = 300, 6
@@ -23,7 +24,7 @@ COMPONENTS = 4
 MOST_R_HAT, LEAST_EFFECTIVE_SIZE = 1.05, 400
 REPORTED = 4
 """Convergence is judged on this many leading parameters: the source's own."""
-MOST_FITTED = 2500
+MOST_FITTED, SAMPLES = 2500, 4000
 STRIDES = (0.15, 1.0)
 
 
@@ -53,19 +54,33 @@ class Chains:
         return self.r_hat <= MOST_R_HAT and self.effective_size >= LEAST_EFFECTIVE_SIZE
 
 
-def explore(
-    log_likelihood: LogLikelihood, size: int, rng: np.random.Generator, count: int, moves: int
-) -> tuple[Floats, float]:
-    """Rough samples of the posterior, and the logarithm of its evidence."""
-    particles = Particles(np.full(size, 1e-9), np.full(size, 1 - 1e-9), count, rng)
-    anneal(particles, lambda shares: log_likelihood(ndtri(shares)), moves)
-    return ndtri(particles.values), particles.log_evidence
+def fit(
+    model: SourceModel[M], measurements: M, rng: np.random.Generator, effort: Effort = USUAL
+) -> tuple[Posterior, Floats, Chains]:
+    """Fit a model to a whole record at once.
+
+    Returns:
+        The posterior, in which every source has a `rate`; the mean prediction; and the chains.
+    """
+    likelihood = model.likelihood(measurements)
+    chains = sample(likelihood.of_normals, model.prior.size, rng, effort)
+    draws = rng.permutation(chains.draws.reshape(-1, model.prior.size))[:SAMPLES]
+    rates, predicted = [], np.zeros(len(measurements))
+    for batch in likelihood.batches(draws):
+        rate, gas = likelihood.predict(batch)
+        rates.append(rate)
+        predicted += gas.mean.sum(axis=0) / len(draws)
+    theta = model.prior(draws)
+    theta["rate"] = np.hstack(rates)
+    log_odds = chains.log_evidence - evidence_of_no_source(model, measurements, rng)
+    return Posterior(theta, np.full(len(draws), 1 / len(draws)), log_odds), predicted, chains
 
 
 def sample(
     log_likelihood: LogLikelihood, size: int, rng: np.random.Generator, effort: Effort = USUAL
 ) -> Chains:
-    earlier, log_evidence = explore(log_likelihood, size, rng, PARTICLES, MOVES)
+    particles = Particles(size, PARTICLES, rng).anneal(log_likelihood, MOVES)
+    earlier, log_evidence = particles.normals, particles.log_evidence
     points = earlier[rng.choice(PARTICLES, CHAINS, replace=False)]
     for length, components in effort.warm_up:
         draws = _walk(log_likelihood, points, earlier, components, length, rng)

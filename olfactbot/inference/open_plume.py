@@ -6,17 +6,17 @@ along the chord of an arc around it: the usual formula for a narrow plume, and s
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints
+from olfactbot.arrays import Floats, Ints, number_rows
 from olfactbot.dispersion.gaussian import STABILITY_CLASSES, cross_section
-from olfactbot.inference.misfit import compiled
-from olfactbot.inference.priors import Normal, Uniform
-from olfactbot.inference.source_model import NODES_PER_BEAM, Box, SourceModel
+from olfactbot.inference.measurements import Means
+from olfactbot.inference.model import Coupling, Prediction
+from olfactbot.inference.priors import Distributions, LogNormal, Normal, Uniform
+from olfactbot.inference.student_noise import compiled
 from olfactbot.jit import njit
-from olfactbot.readings.means import Means
-from olfactbot.readings.survey import number_rows
 
 REACH_M = (1.0, 100.0)
 """Widths are stated at the *reach*: the sensors' spread, kept within these limits."""
@@ -37,65 +37,85 @@ WIND = np.dtype(
 _cross_section = njit(inline="always", fastmath=True, error_model="numpy")(cross_section)
 
 
-class OpenPlume(SourceModel):
-    def __init__(self, means: Means, box: Box) -> None:
-        nodes_m, owners = means.nodes(NODES_PER_BEAM)
-        # The widths are worked out once for each point, and serve all its winds.
-        points = number_rows(list(nodes_m.T))
-        order = np.argsort(points, kind="stable")
-        self._owners, self._starts = (
-            owners[order],
-            np.searchsorted(points[order], np.arange(points.max() + 2)),
-        )
-        self._points_m = nodes_m[order[self._starts[:-1]]]
-        self._reach_m = reach_m = float(np.clip(np.sqrt(self._points_m[:, :2].var(axis=0).sum()), *REACH_M))
+class _Plume(NamedTuple):
+    x_m: Floats
+    y_m: Floats
+    z_m: Floats
+    width_m: Floats
+    depth_factor: Floats
+    width_exponent: Floats
+    depth_exponent: Floats
+    initial_share: Floats
+    meander_share: Floats
+    wind_offset_rad: Floats
 
-        reach = np.array(reach_m)
-        classes = np.array([[y.at(reach), z.at(reach), z.exponent] for y, z in STABILITY_CLASSES.values()])
-        width_m, depth_m, exponent = (np.interp(means.stability, range(len(classes)), c) for c in classes.T)
-        meander_m = MEANDER_M_S * reach_m / means.speeds_m_s
-        nodes, heading = np.bincount(owners), np.exp(1j * np.angle(means.headings))
-        across_m = ((means.ends_m - means.points_m)[:, :2] @ np.array([1, 1j]) / heading).imag
 
-        self._winds = winds = np.empty(len(means), WIND)
-        winds["east"], winds["north"] = heading.real, heading.imag
-        winds["dilution"], winds["depth_m"] = 1 / (means.speeds_m_s * nodes), depth_m
-        winds["spread"], winds["meander"] = (each**2 / np.mean(each**2) for each in (width_m, meander_m))
-        winds["swing"], winds["smear_m2"] = 2 * (1 - np.abs(means.headings)), (across_m / nodes) ** 2 / 6
-        own: dict[str, Uniform | Normal] = {
-            "log_width_m": Normal(math.log(np.mean(width_m**2 + meander_m**2)) / 2, 0.7),
-            "log_depth_factor": Normal(math.log(DEPTH_FACTOR), 0.4),
+class OpenPlume:
+    """A forward model for means. The record that it is made with sets its reach and centres its priors."""
+
+    def __init__(self, means: Means) -> None:
+        points_m = np.unique(means.nodes()[0], axis=0)
+        self._reach_m = float(np.clip(np.sqrt(points_m[:, :2].var(axis=0).sum()), *REACH_M))
+        width_m, depth_m, exponent, meander_m = self._usual(means)
+        self._variances_m2 = np.mean(width_m**2), np.mean(meander_m**2)
+        self.usual_s_m3 = float(np.median(1 / (math.pi * width_m * depth_m * means.speeds_m_s)))
+        self.priors: Distributions = {
+            "width_m": LogNormal(math.sqrt(sum(self._variances_m2)), 0.7),
+            "depth_factor": LogNormal(DEPTH_FACTOR, 0.4),
             "width_exponent": Normal(0.76, 0.08),
             "depth_exponent": Normal(float(exponent.mean()), 0.2),
-            "log_initial_share": Normal(math.log(0.1), 0.6),
+            "initial_share": LogNormal(0.1, 0.6),
             "meander_share": Uniform(0, 1),
             "wind_offset_rad": Normal(0, math.radians(7)),
         }
-        super().__init__(
-            means, box, float(np.median(1 / (math.pi * width_m * depth_m * means.speeds_m_s))), own
-        )
 
-    def respond(self, values: Floats) -> Floats:
-        return _respond(values, self._points_m, self._starts, self._owners, self._winds, self._reach_m)
+    def at(self, means: Means) -> Coupling:
+        nodes_m, owners = means.nodes()
+        # The widths are worked out once for each point, and serve all its winds.
+        points = number_rows(list(nodes_m.T))
+        order = np.argsort(points, kind="stable")
+        starts = np.searchsorted(points[order], np.arange(points.max() + 2))
+        width_m, depth_m, _, meander_m = self._usual(means)
+        nodes, heading = np.bincount(owners), np.exp(1j * np.angle(means.headings))
+        across_m = ((means.ends_m - means.points_m)[:, :2] @ np.array([1, 1j]) / heading).imag
+
+        winds = np.empty(len(means), WIND)
+        winds["east"], winds["north"] = heading.real, heading.imag
+        winds["dilution"], winds["depth_m"] = 1 / (means.speeds_m_s * nodes), depth_m
+        winds["spread"], winds["meander"] = (
+            width_m**2 / self._variances_m2[0],
+            meander_m**2 / self._variances_m2[1],
+        )
+        winds["swing"], winds["smear_m2"] = 2 * (1 - np.abs(means.headings)), (across_m / nodes) ** 2 / 6
+        sensors = nodes_m[order[starts[:-1]]], starts, owners[order], winds, self._reach_m
+        return lambda theta: Prediction(_respond(theta.pack(_Plume), *sensors))
+
+    def _usual(self, means: Means) -> tuple[Floats, ...]:
+        """For each mean's class and wind: the width, the depth, its exponent and the meander at the reach."""
+        reach = np.array(self._reach_m)
+        classes = np.array([[y.at(reach), z.at(reach), z.exponent] for y, z in STABILITY_CLASSES.values()])
+        by_class = (np.interp(means.stability, range(len(classes)), column) for column in classes.T)
+        return *by_class, MEANDER_M_S * self._reach_m / means.speeds_m_s
 
 
 @compiled
 def _respond(
-    values: Floats, points: Floats, starts: Ints, owners: Ints, winds: np.ndarray, reach: float
+    plume: _Plume, points: Floats, starts: Ints, owners: Ints, winds: np.ndarray, reach: float
 ) -> Floats:
-    responses = np.zeros((len(values), len(winds)))
-    for row in range(len(values)):
-        x, y, height, _, log_width, log_depth, width_power, depth_power = values[row, :8]
-        log_initial, meander_share, offset = values[row, 8:11]
-        initial2, cos, sin = math.exp(2 * (log_initial + log_width)), math.cos(offset), math.sin(offset)
-        meander = meander_share * (math.exp(log_width) / reach) ** 2
+    responses = np.zeros((len(plume.x_m), len(winds)))
+    for row in range(len(responses)):
+        x, y, height, width = plume.x_m[row], plume.y_m[row], plume.z_m[row], plume.width_m[row]
+        width_power, depth_power = plume.width_exponent[row], plume.depth_exponent[row]
+        cos, sin = math.cos(plume.wind_offset_rad[row]), math.sin(plume.wind_offset_rad[row])
+        initial2, meander_share = (plume.initial_share[row] * width) ** 2, plume.meander_share[row]
+        meander = meander_share * (width / reach) ** 2
         for point in range(len(points)):
             dx, dy, z = points[point, 0] - x, points[point, 1] - y, points[point, 2]
             dx, dy = dx * cos + dy * sin, dy * cos - dx * sin
             distance = math.sqrt(dx * dx + dy * dy) + 1e-9
             log_distance = math.log(distance / reach)
-            spread2 = (1 - meander_share) * math.exp(2 * (log_width + width_power * log_distance))
-            deeper = math.exp(log_depth + depth_power * log_distance)
+            spread2 = (1 - meander_share) * width**2 * math.exp(2 * width_power * log_distance)
+            deeper = plume.depth_factor[row] * math.exp(depth_power * log_distance)
             for mean in owners[starts[point] : starts[point + 1]]:
                 wind = winds[mean]
                 across2 = 2 * distance * abs(distance - dx * wind.east - dy * wind.north)

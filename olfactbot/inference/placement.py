@@ -1,4 +1,4 @@
-"""Choosing where sensors should stand, by rehearsing releases.
+"""Choosing where sensors should stand, by locating synthetic releases.
 
 A *case* is a place on a lattice and a rate. Each release is read with noise, and located among the cases of
 its wind. Sensors are added one by one where they cut the error most, then each is moved in turn for as long
@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
-from olfactbot.inference.misfit import FLOOR_IN_NOISES, compiled, levels, surprise, variance
+from olfactbot.inference.student_noise import (
+    FLOOR_IN_NOISES,
+    compiled,
+    inverse_squared_t_density,
+    levels,
+    variance,
+)
 
 RATE_FACTORS = np.geomspace(0.003, 30, 17)
 """A locator is not told the rate, and easily takes a source far from the sensors for a weak one nearby."""
@@ -24,7 +30,7 @@ DRAWS = 64
 """So many cases stand for a posterior when one more sensor is tried."""
 
 
-class Rehearsal(NamedTuple):
+class SyntheticReleases(NamedTuple):
     """One wind. Readings are for the usual rate, in units of the floor, with a column for each candidate."""
 
     lattice_m: Floats
@@ -34,7 +40,7 @@ class Rehearsal(NamedTuple):
 
 
 def choose(
-    winds: Sequence[Rehearsal],
+    winds: Sequence[SyntheticReleases],
     count: int,
     rng: np.random.Generator,
     report: Callable[[float, str], None] | None = None,
@@ -66,7 +72,7 @@ def choose(
     return np.array(chosen)
 
 
-def _prepare(wind: Rehearsal, rng: np.random.Generator) -> tuple[Any, ...]:
+def _prepare(wind: SyntheticReleases, rng: np.random.Generator) -> tuple[Any, ...]:
     """The arguments of `_errors_m`. Their chance parts stay the same for every layout that is tried."""
     shape = releases, candidates = wind.release_floors.shape
     cases = (wind.lattice_floors[:, None] * RATE_FACTORS[:, None]).reshape(-1, candidates)
@@ -92,13 +98,15 @@ def _errors_m(
     errors_m, (cases, candidates) = np.empty(seen.shape), expected.shape
     known, spreads = expected[:, others].T.copy(), variances[:, others].T.copy()
     for release, read in enumerate(seen):
-        surprises = np.ones(cases)
+        inverses = np.ones(cases)
         for row, other in enumerate(others):
             for case in range(cases):
-                surprises[case] = min(
-                    surprises[case] * surprise(read[other] - known[row, case], spreads[row, case]), 1e250
+                inverses[case] = min(
+                    inverses[case]
+                    * inverse_squared_t_density(read[other] - known[row, case], spreads[row, case]),
+                    1e250,
                 )
-        beliefs = np.cumsum(1 / np.sqrt(surprises))
+        beliefs = np.cumsum(1 / np.sqrt(inverses))
         marks = (phases[release] + np.arange(DRAWS)) / DRAWS * beliefs[-1]
         totals, east_m, north_m = np.zeros(candidates), np.zeros(candidates), np.zeros(candidates)
         # The more sensors there are, the more often a case is drawn twice.
@@ -107,7 +115,9 @@ def _errors_m(
             case, count = int(drawn), float(draws[drawn])
             dx, dy = cases_m[case, 0] - releases_m[release, 0], cases_m[case, 1] - releases_m[release, 1]
             for each in range(candidates):
-                weight = count / np.sqrt(surprise(read[each] - expected[case, each], variances[case, each]))
+                weight = count / np.sqrt(
+                    inverse_squared_t_density(read[each] - expected[case, each], variances[case, each])
+                )
                 totals[each] += weight
                 east_m[each] += weight * dx
                 north_m[each] += weight * dy

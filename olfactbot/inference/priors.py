@@ -1,12 +1,17 @@
-"""Independent priors. Samplers see each as a standard normal, which has no edges and needs no scaling."""
+"""Independent priors over named parameters.
+
+Samplers see each parameter as a standard normal, which has no edges and needs no scaling. Models see `Theta`.
+"""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import ndtr
 
 from olfactbot.arrays import Floats
+
+T = TypeVar("T")
 
 
 class Uniform(NamedTuple):
@@ -16,23 +21,102 @@ class Uniform(NamedTuple):
     high: float
 
 
+class LogUniform(NamedTuple):
+    low: float
+    high: float
+
+
 class Normal(NamedTuple):
     mean: float
     sd: float
 
 
-class Priors:
-    def __init__(self, priors: Mapping[str, Uniform | Normal]) -> None:
-        self.names = list(priors)
-        firsts, seconds = np.array(list(priors.values()), float).T
-        uniform = np.array([isinstance(prior, Uniform) for prior in priors.values()])
-        scales = np.where(uniform, seconds - firsts, seconds)
-        self._free = np.flatnonzero(scales > 0)
-        self._origins, self._scales, self._uniform = firsts, scales[self._free], uniform[self._free]
-        self.free_names = [self.names[place] for place in self._free]
+class LogNormal(NamedTuple):
+    median: float
+    sd: float
+    """Of the logarithm."""
 
-    def values(self, normals: Floats) -> Floats:
-        """From a column for each free parameter to one for every parameter, in its own unit."""
-        values = np.tile(self._origins, (len(normals), 1))
-        values[:, self._free] += self._scales * np.where(self._uniform, ndtr(normals), normals)
-        return values
+
+Distributions = Mapping[str, Uniform | LogUniform | Normal | LogNormal]
+
+
+class Box(NamedTuple):
+    """Where a source may be."""
+
+    x_m: Uniform
+    y_m: Uniform
+    z_m: Uniform
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        low, high = np.transpose(self)
+        return rng.uniform(low, high, (count, 3))
+
+
+class Theta(dict[str, Floats]):
+    """Parameters by name, with a value for each sample. A source's own have a leading axis for sources."""
+
+    def source(self, number: int) -> "Theta":
+        """The same samples with one source, and so with no axis for sources."""
+        return Theta({name: values[number] if values.ndim > 1 else values for name, values in self.items()})
+
+    def select(self, samples: Any) -> "Theta":
+        return Theta({name: values[..., samples] for name, values in self.items()})
+
+    def pack(self, kind: type[T]) -> T:
+        """The fields of a named tuple, which is how compiled code takes them."""
+        return kind(*[self[name] for name in kind._fields])  # type: ignore[attr-defined]
+
+    @property
+    def samples(self) -> int:
+        return next(iter(self.values())).shape[-1]
+
+    @property
+    def positions_m(self) -> Floats:
+        """The x, y and z of each source, along a last axis."""
+        return np.stack([self["x_m"], self["y_m"], self["z_m"]], axis=-1)
+
+
+class Prior:
+    """Turns standard normals into parameters.
+
+    Args:
+        source: The parameters that each source has of its own.
+        shared: Those that hold for all, such as the wind's error.
+        sources: How many sources there are.
+
+    >>> theta = Prior({"x_m": Uniform(0, 8)}, {"scatter": LogNormal(2, 1)}, sources=2)(np.zeros((1, 3)))
+    >>> theta["x_m"].tolist(), theta["scatter"].tolist()
+    ([[4.0], [4.0]], [2.0])
+    """
+
+    def __init__(self, source: Distributions, shared: Distributions, sources: int = 1) -> None:
+        each = [prior for prior in source.values() for _ in range(sources)] + list(shared.values())
+        self._rows: dict[str, slice | int] = {
+            name: slice(place * sources, (place + 1) * sources) for place, name in enumerate(source)
+        }
+        self._rows |= {name: len(source) * sources + place for place, name in enumerate(shared)}
+        is_log = np.array([isinstance(prior, LogUniform | LogNormal) for prior in each])
+        is_uniform = np.array([isinstance(prior, Uniform | LogUniform) for prior in each])
+        origins, ends = np.array(each, float).T
+        origins[is_log], ends[is_log & is_uniform] = (
+            np.log(origins[is_log]),
+            np.log(ends[is_log & is_uniform]),
+        )
+        scales = np.where(is_uniform, ends - origins, ends)
+        self._origins, self._logs, self._free = (
+            origins[:, None],
+            np.flatnonzero(is_log),
+            np.flatnonzero(scales),
+        )
+        self._scales, self._uniform = scales[self._free, None], np.flatnonzero(is_uniform[self._free])
+        self.size = len(self._free)
+        """How many parameters are unknown. The sources' come first."""
+
+    def __call__(self, normals: Floats) -> Theta:
+        """`normals` has a row for each sample, and `size` columns."""
+        steps = normals.T.copy()
+        steps[self._uniform] = ndtr(steps[self._uniform])
+        values = self._origins.repeat(len(normals), axis=1)
+        values[self._free] += self._scales * steps
+        values[self._logs] = np.exp(values[self._logs])
+        return Theta({name: values[rows] for name, rows in self._rows.items()})

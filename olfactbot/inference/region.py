@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from olfactbot.arrays import Bools, Floats
+from olfactbot.jit import njit
 
 SHARE = 0.9
 CELLS = 160
@@ -57,10 +58,15 @@ class Region:
         return np.pad(self._density, 1)[across, along]
 
 
-def spatial_median(points_m: Floats) -> Floats:
-    """The point whose mean distance from the others is least, by Weiszfeld's iteration."""
-    centre_m = points_m.mean(axis=0)
+@njit(cache=True, fastmath=True)
+def spatial_median(points_m: Floats, weights: Floats) -> tuple[float, float]:
+    """The point whose weighted mean distance from the others is least, by Weiszfeld's iteration."""
+    x_m, y_m = (weights * points_m[:, 0]).sum(), (weights * points_m[:, 1]).sum()
     for _ in range(30):
-        weights = 1 / (np.linalg.norm(points_m - centre_m, axis=1) + 1e-9)
-        centre_m = weights @ points_m / weights.sum()
-    return centre_m
+        total = east_m = north_m = 0.0
+        for row in range(len(weights)):
+            dx, dy = points_m[row, 0] - x_m, points_m[row, 1] - y_m
+            pull = weights[row] / math.sqrt(dx * dx + dy * dy + 1e-18)
+            total, east_m, north_m = total + pull, east_m + pull * dx, north_m + pull * dy
+        x_m, y_m = x_m + east_m / total, y_m + north_m / total
+    return x_m, y_m

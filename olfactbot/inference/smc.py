@@ -5,32 +5,42 @@ are resampled, which leaves many copies. Metropolis moves, scored on all the rea
 copies out again without changing the distribution. A move is along the difference of two other particles,
 so it takes the posterior's own size and shape.
 
-The sampler knows nothing of gas: the model is whatever computes the log-likelihoods.
+`Particles` knows nothing of gas. `ParticleFilter` runs it on a `SourceModel`.
 """
 
 from collections.abc import Callable
+from typing import Generic
 
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
+from olfactbot.inference.mixture import Mixture
+from olfactbot.inference.model import Likelihood, M, SourceModel
+from olfactbot.inference.posterior import Posterior, systematic
+from olfactbot.inference.priors import Theta
 
 LogLikelihood = Callable[[Floats], Floats]
-"""From a row of parameters per particle to a value per particle."""
+"""From a row of standard normals per particle to a value per particle."""
 
 # These proposals come from the prior, so that a mode which lost all its particles can be found again.
 FRESH_FRACTION = 0.05
+JITTER = 0.003
+COMPONENTS, MOST_FITTED, BEST_ACCEPTANCE = 2, 600, 0.3
+NO_SOURCE_PARTICLES, NO_SOURCE_MOVES = 150, 2
 
 
 class Particles:
-    """The prior is uniform between `low` and `high`: give a log-uniform parameter as its logarithm."""
+    """`count` particles, whose prior is a standard normal in `size` dimensions."""
 
-    def __init__(self, low: Floats, high: Floats, count: int, rng: np.random.Generator) -> None:
-        self._low, self._high, self._rng = low, high, rng
-        self.values = rng.uniform(low, high, (count, len(low)))
-        self.weights = np.full(count, 1 / count)
-        self.log_evidence = 0.0
-        self._log_likelihoods = np.zeros(count)
-        self._next_to_move = 0
+    normals: Floats
+    weights: Floats
+    log_evidence: float
+    _log_likelihoods: Floats
+    _mixture: Mixture | None = None
+
+    def __init__(self, size: int, count: int, rng: np.random.Generator) -> None:
+        self._rng, self._next_to_move, self._stride = rng, 0, 0.7
+        self._draw_prior((count, size))
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -47,24 +57,14 @@ class Particles:
         self.log_evidence += top + float(np.log(weights.sum()))
         self.weights = weights / weights.sum()
 
-    def quantiles(self, quantity: Floats, shares: list[float]) -> list[float]:
-        """Of a quantity that has a value for each particle."""
-        order = np.argsort(quantity)
-        ranks = np.searchsorted(np.cumsum(self.weights[order])[:-1], shares)
-        return quantity[order[ranks]].tolist()
-
     def temper(self, factor: float) -> None:
         """Scale the log-likelihood of all the readings so far. Moves must follow, to catch up with it."""
         self._log_likelihoods *= factor
 
-    def draw(self, count: int) -> Floats:
-        """Equally weighted samples."""
-        return self.values[self._systematic(count)]
-
     def resample(self) -> None:
-        chosen = self._systematic(len(self))
-        self.values, self._log_likelihoods = self.values[chosen], self._log_likelihoods[chosen]
-        self.weights = np.full(len(self), 1 / len(self))
+        chosen = systematic(self.weights, len(self), self._rng.random())
+        self.normals, self._log_likelihoods = self.normals[chosen], self._log_likelihoods[chosen]
+        self.weights, self._mixture = np.full(len(self), 1 / len(self)), None
 
     def move(self, log_likelihood: LogLikelihood, count: int) -> None:
         """Offer one Metropolis move to each of the next `count` particles, taking them in turn.
@@ -77,37 +77,117 @@ class Particles:
 
         first, second = rng.integers(len(self), size=(2, count))
         stride = np.exp(rng.uniform(np.log(0.03), 0, (count, 1)))
-        jitter = 1e-3 * (self._high - self._low) * rng.standard_normal((count, len(self._low)))
-        proposals = self.values[turn] + stride * (self.values[first] - self.values[second]) + jitter
-        fresh = rng.random(count) < FRESH_FRACTION
-        proposals[fresh] = rng.uniform(self._low, self._high, proposals[fresh].shape)
+        now, draws = self.normals[turn], rng.standard_normal((count, self.normals.shape[1]))
+        is_fresh = rng.random(count) < FRESH_FRACTION
+        steps = stride * (self.normals[first] - self.normals[second]) + JITTER * draws
+        proposals = np.where(is_fresh[:, None], draws, now + steps)
 
-        allowed = ((self._low <= proposals) & (proposals <= self._high)).all(axis=1)
-        turn, proposals = turn[allowed], proposals[allowed]
+        self._offer(turn, proposals, log_likelihood, ~is_fresh * (now**2 - proposals**2).sum(axis=1) / 2)
+
+    def nudge(self, log_likelihood: LogLikelihood) -> None:
+        """Offer every particle a step shaped by a mixture that is fitted to them all. It mixes faster."""
+        rng, now = self._rng, self.normals
+        self._mixture = mixture = self._mixture or Mixture(
+            rng.permutation(now)[:MOST_FITTED], COMPONENTS, rng
+        )
+        proposals = mixture.nudge(now, np.minimum(self._stride * rng.uniform(0.5, 1.5, len(now)), 1), rng)
+        bias = (
+            (now**2 - proposals**2).sum(axis=1) / 2
+            + mixture.log_density(now)
+            - mixture.log_density(proposals)
+        )
+        accepted = self._offer(np.arange(len(now)), proposals, log_likelihood, bias)
+        self._stride = min(self._stride * np.exp(accepted - BEST_ACCEPTANCE), 1.5)
+
+    def _offer(self, turn: Ints, proposals: Floats, log_likelihood: LogLikelihood, bias: Floats) -> float:
+        """Accept each proposal by the Metropolis-Hastings rule, and return the share accepted."""
         scores = log_likelihood(proposals)
-        accepted = scores - self._log_likelihoods[turn] > -rng.exponential(size=len(turn))
-        self.values[turn[accepted]] = proposals[accepted]
+        accepted = scores - self._log_likelihoods[turn] + bias > -self._rng.exponential(size=len(turn))
+        self.normals = self.normals.copy()
+        self.normals[turn[accepted]] = proposals[accepted]
         self._log_likelihoods[turn[accepted]] = scores[accepted]
+        return float(accepted.mean())
 
-    def _systematic(self, count: int) -> Ints:
-        marks = (self._rng.random() + np.arange(count)) / count
-        return np.minimum(np.searchsorted(np.cumsum(self.weights), marks), len(self) - 1)
+    def anneal(self, log_likelihood: LogLikelihood, moves: int) -> "Particles":
+        """Go from the prior to the posterior, raising the likelihood to powers that climb from 0 to 1.
+
+        Each power is as high as leaves half of the particles effective. Afterwards all weigh the same.
+        """
+        self._draw_prior(self.normals.shape)
+        left, scores = 1.0, log_likelihood(self.normals)
+
+        def tempered(normals: Floats) -> Floats:
+            return (1 - left) * log_likelihood(normals)
+
+        while left > 0:
+            steps = left * np.geomspace(1, 1e-9, 60)
+            weights = np.exp(np.outer(steps, scores - scores.max()))
+            sizes = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
+            step = steps[np.argmax(sizes >= sizes[-1] / 2)]
+            left -= step
+            self.reweigh(step * scores)
+            self.resample()
+            for _ in range(moves):
+                self.nudge(tempered)
+            scores = self._log_likelihoods / (1 - left)
+        return self
+
+    def _draw_prior(self, shape: tuple[int, ...]) -> None:
+        self.normals = self._rng.standard_normal(shape)
+        self.weights, self._log_likelihoods = np.full(shape[0], 1 / shape[0]), np.zeros(shape[0])
+        self.log_evidence = 0.0
 
 
-def anneal(particles: Particles, log_likelihood: LogLikelihood, moves: int) -> None:
-    """Take fresh particles to the posterior, raising the likelihood to powers that climb from 0 to 1.
+class ParticleFilter(Particles, Generic[M]):
+    """A model's posterior, which takes in measurements as they come.
 
-    Each power is as high as leaves half of the particles effective. Afterwards all weigh the same.
+    Args:
+        model: What to infer.
+        measurements: An empty set of the kind that will come.
+        count: How many particles to keep.
+        rng: For the prior's samples and the moves.
     """
-    left = 1.0
-    while left > 0:
-        scores = log_likelihood(particles.values)
-        steps = left * np.geomspace(1, 1e-9, 60)
-        weights = np.exp(np.outer(steps, scores - scores.max()))
-        sizes = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
-        step = steps[np.argmax(sizes >= sizes[-1] / 2)]
-        left -= step
-        particles.reweigh(step * scores)
-        particles.resample()
-        for _ in range(moves):
-            particles.move(lambda values, power=1 - left: power * log_likelihood(values), len(particles))  # type: ignore[misc]
+
+    def __init__(self, model: SourceModel[M], measurements: M, count: int, rng: np.random.Generator) -> None:
+        super().__init__(model.prior.size, count, rng)
+        self.model, self.measurements = model, measurements
+        self._theta = self.normals, model.prior(self.normals)
+        self._likelihood: tuple[M, Likelihood] | None = None
+
+    @property
+    def theta(self) -> Theta:
+        if self._theta[0] is not self.normals:
+            self._theta = self.normals, self.model.prior(self.normals)
+        return self._theta[1]
+
+    @property
+    def likelihood(self) -> Likelihood:
+        """Of all the measurements so far."""
+        if not self._likelihood or self._likelihood[0] is not self.measurements:
+            self._likelihood = self.measurements, self.model.likelihood(self.measurements)
+        return self._likelihood[1]
+
+    def update(self, new: M) -> bool:
+        """Take in measurements, and say whether that left copies which `move` should spread out."""
+        self.measurements = self.measurements.join(new)
+        self.reweigh(self.model.likelihood(new)(self.theta))
+        if is_depleted := self.effective_size < len(self) / 2:
+            self.resample()
+        return is_depleted
+
+    def refit(self, moves: int) -> None:
+        """Start again from the prior, which recovers a mode that the particles have lost."""
+        self.anneal(self.likelihood.of_normals, moves)
+
+    def posterior(self, log_evidence_of_no_source: float | None = None) -> Posterior:
+        """A caller that follows the evidence for no source itself saves the time of finding it."""
+        if log_evidence_of_no_source is None:
+            log_evidence_of_no_source = evidence_of_no_source(self.model, self.measurements, self._rng)
+        return Posterior(self.theta, self.weights, self.log_evidence - log_evidence_of_no_source)
+
+
+def evidence_of_no_source(model: SourceModel[M], measurements: M, rng: np.random.Generator) -> float:
+    """The logarithm of how well noise alone explains the measurements."""
+    rival = ParticleFilter(model.without_source(), measurements, NO_SOURCE_PARTICLES, rng)
+    rival.refit(NO_SOURCE_MOVES)
+    return rival.log_evidence

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.readings.means import Means
+from olfactbot.inference.measurements import Means
 
 PARTS, LEAST_READINGS = 10, 30
 LAPSE_SHARE, MOST_LAPSES = 0.15, 2

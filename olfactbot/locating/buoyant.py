@@ -8,9 +8,10 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.buoyant import BuoyantResponse
 from olfactbot.errors import UserError
-from olfactbot.inference.hit_filter import HitFilter
+from olfactbot.inference.hit_filter import MOVES, HitFilter
 from olfactbot.inference.location import Fit, Location
-from olfactbot.inference.source_model import Box
+from olfactbot.inference.priors import Box
+from olfactbot.inference.smc import ParticleFilter
 from olfactbot.readings.hits import HitCounter
 from olfactbot.readings.survey import Survey
 
@@ -57,39 +58,36 @@ class Tracker:
         """Calibrated readings above clean air: a row a time, a column a sensor, and NaN for a gap."""
         hits = self._counter(rises)
         # Averages that overlap repeat each other, so a whole window counts as one reading.
-        self.filter.update(
+        self.filter.count(
             np.nansum(hits, axis=0) / self._hits.window, (~np.isnan(hits)).sum(axis=0) / self._hits.window
         )
 
     def location(self, mg_m3_per_unit: float = math.nan) -> Location:
         """Where the totals scatter more than Poisson's law allows, the region widens to match."""
-        found, hits = self.filter, self._hits
-        read = found.readings > 0
-        weight = 1 / max(found.deviance() / max(int(read.sum()) - PARAMETERS, 1), 1.0)
-        particles = found.afresh(SAMPLES, weight)
-        values = particles.values
-        peaks, lengths_m = np.exp(values[:, 2:].T)
-        peaks_mg_m3 = peaks * (hits.threshold or 0) * mg_m3_per_unit
-        rates_g_s = peaks_mg_m3 / BuoyantResponse(hits.rise_m_s or math.nan, lengths_m).peak_s_m3 / 1000
-        samples = np.column_stack([values[:, :2], self._rng.uniform(*self._box.z_m, SAMPLES), rates_g_s])
-
-        observed, predicted = found.hits[read] / found.readings[read], found.rates(values).mean(axis=0)[read]
+        totals, hits = self.filter.measurements, self._hits
+        found = ParticleFilter(self.filter.model, self.filter.tempered(PARAMETERS), SAMPLES, self._rng)
+        found.refit(2 * MOVES)
+        read, theta = totals.counts > 0, found.theta
+        observed = totals.values[read] / totals.counts[read]
+        predicted = found.likelihood.predict(theta)[1].mean.mean(axis=0)[read]
         # Square roots even out the scatter of counts.
         spread, misses = np.sqrt(observed).var(), np.mean((np.sqrt(observed) - np.sqrt(predicted)) ** 2)
         fit = Fit(
             sensors=[name for name, used in zip(self._names, read, strict=True) if used],
             points_m=self._sensors_m[read],
             ends_m=self._sensors_m[read],
-            counts=np.round(found.readings[read] * hits.window),
+            counts=np.round(totals.counts[read] * hits.window),
             observed=observed,
             predicted=predicted,
             unit="hits",
-            floor=max(0.01 * float(observed.max()), 3 / float(found.readings.max())),
+            floor=max(0.01 * float(observed.max()), 3 / float(totals.counts.max())),
             explained=float(1 - misses / spread) if spread > 1e-12 else 0.0,
         )
-        parameters = {"peak_hits": float(np.median(peaks)), "length_m": float(np.median(lengths_m))}
-        log_odds = particles.log_evidence - found.log_evidence_of_nothing(weight)
-        return Location("buoyant", self._box, samples, log_odds, fit, parameters)
+        theta["peak_hits"] = theta["rate"][0]
+        peak_s_m3 = BuoyantResponse(hits.rise_m_s or math.nan, theta["length_m"]).peak_s_m3
+        theta["rate"] = theta["rate"] * (hits.threshold or 0) * mg_m3_per_unit / peak_s_m3
+        del theta["false_hits"]
+        return Location("buoyant", self._box, found.posterior(), fit)
 
 
 def track(survey: Survey, box: Box, hits: Hits, rng: np.random.Generator) -> Location:

@@ -89,12 +89,13 @@ def read_car_log(table: Table, given: Given, needs_wind: bool, site: "Site | Non
 
 def _on_map(site: "Site", car: Car, odometry: Floats, ranges_m: Floats) -> Floats:
     """Rows of time, x, y and heading become poses freed of drift, as a controller's are."""
-    from olfactbot.controllers.localiser import Localiser
     from olfactbot.messages import Observation, Pose
+    from olfactbot.navigation.localiser import Localiser
+    from olfactbot.rooms.plan import FloorPlan
     from olfactbot.scenarios.layout import build_mission
 
     mission = build_mission(site.scenario, site.room, Pose(*odometry[0, 1:].tolist()))
-    localiser, began_s = Localiser(replace(mission, car=car)), odometry[0, 0]
+    localiser, began_s = Localiser(replace(mission, car=car), FloorPlan(site.room)), odometry[0, 0]
     return np.array(
         [
             localiser.correct(

@@ -100,11 +100,10 @@ def follow(
 
 
 def _progress(tracker: Tracker, rows: int, hits: Hits) -> Progress:
-    particles, mean_m = tracker.filter.particles, tracker.filter.mean_m
-    spread_m = math.sqrt(particles.weights @ ((particles.values[:, :2] - mean_m) ** 2).sum(axis=1))
-    return Progress(
-        rows, round(tracker.filter.hits.sum() * hits.window), *np.round([*mean_m, spread_m], 4).tolist()
-    )
+    posterior, total = tracker.filter.posterior(0.0), tracker.filter.measurements.values.sum()
+    mean_m = posterior.weights @ posterior.places_m
+    spread_m = math.sqrt(posterior.weights @ ((posterior.places_m - mean_m) ** 2).sum(axis=1))
+    return Progress(rows, round(total * hits.window), *np.round([*mean_m, spread_m], 4).tolist())
 
 
 def _mg_m3_per_unit(headings: list[str], path: Path, given: Given) -> float:

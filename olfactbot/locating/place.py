@@ -12,19 +12,18 @@ from olfactbot.errors import UserError
 from olfactbot.files import claim_folder
 from olfactbot.inference.location import Source
 from olfactbot.inference.mcmc import ROUGH
-from olfactbot.inference.misfit import FLOOR_IN_NOISES
-from olfactbot.inference.placement import Rehearsal, choose
-from olfactbot.inference.priors import Uniform
-from olfactbot.inference.source_model import Box
+from olfactbot.inference.placement import SyntheticReleases, choose
+from olfactbot.inference.priors import Box, Uniform
+from olfactbot.inference.student_noise import FLOOR_IN_NOISES
 from olfactbot.locating.problem import Problem, make_box
-from olfactbot.locating.rehearsal import (
+from olfactbot.locating.site import SECTOR_DEG, Site
+from olfactbot.locating.synthetic import (
     NOISE_IN_PEAKS,
     random_places,
     sensor_height_m,
     synthetic_survey,
     usual_release,
 )
-from olfactbot.locating.site import SECTOR_DEG, Site
 from olfactbot.readings.columns import HIGHEST_VALUE
 from olfactbot.readings.positions import Positions
 from olfactbot.tables import write_table
@@ -136,8 +135,10 @@ def place(
     if not noise_mg_m3:
         raise UserError("Gas from most of the box reaches no candidate. Check --box, and list more places.")
     floor = FLOOR_IN_NOISES * noise_mg_m3
-    rehearsals = [Rehearsal(sources_m, all_ / floor, at, read / floor) for at, all_, read in winds_mg_m3]
-    chosen = np.sort(choose(rehearsals, count, rng, report))
+    releases = [
+        SyntheticReleases(sources_m, all_ / floor, at, read / floor) for at, all_, read in winds_mg_m3
+    ]
+    chosen = np.sort(choose(releases, count, rng, report))
     names = [names[each] for each in chosen] if candidates else [f"S{number + 1}" for number in range(count)]
     network = Network(site, searched, names, candidates_m[chosen], candidates_m, turns, shares, noise_mg_m3)
     if folder:

@@ -1,6 +1,5 @@
 """Readings, a box and a model, ready to be solved whole or for some of the sensors."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,11 +10,14 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.gaussian import require_wind
 from olfactbot.errors import UserError, suggest
+from olfactbot.inference.gain import model_of_means
 from olfactbot.inference.location import Fit, Location
-from olfactbot.inference.mcmc import USUAL, Effort, sample
+from olfactbot.inference.mcmc import USUAL, Effort, fit
+from olfactbot.inference.measurements import Means
+from olfactbot.inference.model import SourceModel
 from olfactbot.inference.open_plume import OpenPlume
-from olfactbot.inference.priors import Uniform
-from olfactbot.inference.source_model import Box, SourceModel
+from olfactbot.inference.priors import Box, Uniform
+from olfactbot.inference.student_noise import StudentNoise
 from olfactbot.inference.timing import timing
 from olfactbot.locating.car_log import is_car_log, read_car_log
 from olfactbot.readings.columns import FARTHEST_M, Given
@@ -34,7 +36,6 @@ MARGIN = 0.5
 """With no box given, it reaches this share of the sensors' span beyond them."""
 MOST_FIXED_PLACES, MOST_PASSED_PLACES = 500, 120
 """Each costs an adjoint solve. Along a path, neighbours tell nearly the same."""
-SAMPLES = 4000
 
 
 @dataclass(frozen=True)
@@ -81,47 +82,33 @@ class Problem:
             raise UserError("--height is below the ground, which the Gaussian plume puts at 0. Raise it.")
         return cls(survey, found, model, site)
 
-    def posterior(self) -> SourceModel:
+    def source_model(self) -> tuple[SourceModel[Means], Means]:
+        """The model, and the means that it is to be fitted to."""
         if self.model == "gaussian":
-            return OpenPlume(average(self.survey), self.box)
+            plume = OpenPlume(means := average(self.survey))
+            return model_of_means(means, self.box, plume, plume.usual_s_m3), means
         assert self.site
         most = MOST_PASSED_PLACES if self.survey.moves() else MOST_FIXED_PLACES
         return self.site.model(average(self.survey, most), self.box)
 
     def solve(self, rng: np.random.Generator, effort: Effort = USUAL) -> Location:
-        model = self.posterior()
-        names, means = model.priors.names, model.means
-        chains = sample(model.log_likelihood, len(model.priors.free_names), rng, effort)
-        draws = chains.draws.reshape(-1, chains.draws.shape[2])
-        draws = draws[rng.permutation(len(draws))[:SAMPLES]]
-
-        samples, predicted_mg_m3 = [], np.zeros(len(means))
-        for values in model.batches(draws):
-            rates_mg_s, each_mg_m3 = model.predict(values)
-            samples.append(np.column_stack([values[:, :3], rates_mg_s / 1000]))
-            predicted_mg_m3 += (each_mg_m3 - values[:, [names.index("false_background_mg_m3")]]).sum(axis=0)
-        predicted_mg_m3 /= len(draws)
-        fit = Fit(
+        model, means = self.source_model()
+        posterior, predicted_mg_m3, chains = fit(model, means, rng, effort)
+        predicted_mg_m3 -= posterior.theta["false_background_mg_m3"].mean()
+        noise = StudentNoise(means)
+        fitted = Fit(
             sensors=[self.survey.names[sensor] for sensor in means.sensors],
             points_m=means.points_m,
             ends_m=means.ends_m,
             counts=means.counts,
-            observed=means.mg_m3 / means.mg_m3_per_unit,
+            observed=means.values / means.mg_m3_per_unit,
             predicted=predicted_mg_m3 / means.mg_m3_per_unit,
             unit=self.survey.unit,
-            floor=model.misfit.floor_mg_m3 / float(means.mg_m3_per_unit.mean()),
-            explained=model.misfit.explained(predicted_mg_m3),
-            timing=timing(means, predicted_mg_m3, model.misfit.floor_mg_m3),
+            floor=noise.floor_mg_m3 / float(means.mg_m3_per_unit.mean()),
+            explained=noise.explained(means, predicted_mg_m3),
+            timing=timing(means, predicted_mg_m3, noise.floor_mg_m3),
         )
-        medians = dict(
-            zip(names[4:], np.median(model.priors.values(draws)[:, 4:], axis=0).tolist(), strict=True)
-        )
-        parameters = {
-            name.removeprefix("log_"): math.exp(at) if name.startswith("log_") else at
-            for name, at in medians.items()
-        }
-        log_odds = chains.log_evidence - model.log_evidence_of_nothing(rng)
-        found = Location(self.model, self.box, np.vstack(samples), log_odds, fit, parameters, chains)
+        found = Location(self.model, self.box, posterior, fitted, chains)
         return replace(found, walls=self.site.walls(self.box)) if self.site else found
 
 

@@ -13,10 +13,11 @@ from olfactbot.dispersion.adjoint import AdjointResponse
 from olfactbot.dispersion.transport import Transport
 from olfactbot.errors import UserError
 from olfactbot.experiments.airflow import airflow
+from olfactbot.inference.gain import model_of_means
 from olfactbot.inference.known_flow import KnownFlow
-from olfactbot.inference.priors import Uniform
-from olfactbot.inference.source_model import NODES_PER_BEAM, Box
-from olfactbot.readings.means import Means
+from olfactbot.inference.measurements import Means
+from olfactbot.inference.model import SourceModel
+from olfactbot.inference.priors import Box, Theta, Uniform
 from olfactbot.rooms.interpolation import weights
 from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.scenarios.air import build_room
@@ -94,12 +95,26 @@ class Site:
         cells, shares = weights(transport.grid, points_m)
         return shares.any(axis=1) & (transport.aired.ravel()[cells] | (shares == 0)).all(axis=1)
 
-    def model(self, means: Means, box: Box) -> KnownFlow:
+    def model(self, means: Means, box: Box) -> tuple[SourceModel[Means], Means]:
+        """The adjoint model, and those of the means that were taken in the site's air."""
+        means, flow = self._in_air(means), KnownFlow(self._flows, self.adjoint)
+        places = Theta(zip(Box._fields, box.draw(500, np.random.default_rng(0)).T, strict=True))
+        peaks = flow.at(means)(places).mean.max(axis=1)
+        if not peaks.any():
+            raise UserError(
+                "No gas from the box reaches a sensor. Check `box` and `heights_m` against the site."
+            )
+        return model_of_means(means, box, flow, float(np.quantile(peaks[peaks > 0], 0.75))), means
+
+    def _flows(self, means: Means) -> tuple[Ints, Floats]:
         """Means with no wind of their own take the scenario's. Speed only scales a turbulent flow."""
         windy = means.headings != 0
-        turns = np.where(windy, self.turns(means.headings), 0)
-        gains = np.where(windy, self.speed_m_s / means.speeds_m_s, 1)
-        nodes_m, owners = means.nodes(NODES_PER_BEAM)
+        return np.where(windy, self.turns(means.headings), 0), np.where(
+            windy, self.speed_m_s / means.speeds_m_s, 1
+        )
+
+    def _in_air(self, means: Means) -> Means:
+        (nodes_m, owners), (turns, _) = means.nodes(), self._flows(means)
         lost = np.zeros(len(means), bool)
         for turn in set(turns.tolist()):
             chosen = turns[owners] == turn
@@ -110,7 +125,4 @@ class Site:
             if lost.mean() > 0.5:
                 raise UserError(f"There are mostly {what}. Give positions in the site's own coordinates.")
             say(f"Left out {means.counts[lost].sum():,.0f} {what}.")
-        used, flows = np.unique(turns[~lost], return_inverse=True)
-        return KnownFlow(
-            means.select(~lost), box, [self.adjoint(int(turn)) for turn in used], flows, gains[~lost]
-        )
+        return means.select(~lost)

@@ -12,16 +12,18 @@ from olfactbot.dispersion.adjoint import ForwardResponse
 from olfactbot.errors import UserError
 from olfactbot.files import claim_folder
 from olfactbot.inference.location import Errors, Location, Source, without_nan
-from olfactbot.inference.mcmc import ROUGH
+from olfactbot.inference.mcmc import ROUGH, fit
+from olfactbot.inference.priors import Box, Uniform
+from olfactbot.inference.student_noise import StudentNoise
 from olfactbot.locating.problem import Problem, make_box
-from olfactbot.locating.rehearsal import (
+from olfactbot.locating.site import Site
+from olfactbot.locating.synthetic import (
     NOISE_IN_PEAKS,
     random_places,
     sensor_height_m,
     synthetic_survey,
     usual_release,
 )
-from olfactbot.locating.site import Site
 from olfactbot.tables import write_table
 from olfactbot.tables.writing import significant
 
@@ -146,13 +148,16 @@ def _by_agreement(problem: Problem, whole: Location, truth: Source) -> tuple[Int
 
     One that neither reads nor expects gas agrees trivially, and comes last in both.
     """
-    assert whole.chains
-    model = problem.posterior()
-    values = model.priors.values(np.median(whole.chains.draws, axis=(0, 1))[None])
-    *values[0, :3], rate_g_s = np.where(np.isnan(truth), whole.estimate, truth)
-    predicted_mg_m3 = 1000 * rate_g_s * model.respond(values)[0]
-    sensors, numbers = np.unique(model.means.sensors, return_inverse=True)
-    pairs, floor = np.array([predicted_mg_m3, model.means.mg_m3]), model.misfit.floor_mg_m3
+    model, means = problem.source_model()
+    *place_m, rate_g_s = np.where(np.isnan(truth), whole.estimate, truth)
+    # A faulty sensor may have drawn the estimate away, so the plume is fitted again at the true place.
+    known = {name: Uniform(at, at) for name, at in zip(Box._fields, place_m, strict=True)}
+    posterior, predicted_mg_m3, _ = fit(
+        replace(model, source={**model.source, **known}), means, np.random.default_rng(0), ROUGH
+    )
+    predicted_mg_m3 *= 1000 * rate_g_s / posterior.theta["rate"].mean()
+    sensors, numbers = np.unique(means.sensors, return_inverse=True)
+    pairs, floor = np.array([predicted_mg_m3, means.values]), StudentNoise(means).floor_mg_m3
     busy, factors = pairs.max(axis=0) > floor, np.ptp(np.log(np.maximum(pairs, floor / 10)), axis=0)
     counts = np.bincount(numbers, busy)
     misses = np.bincount(numbers, busy * factors) / np.maximum(counts, 1)

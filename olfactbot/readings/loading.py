@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints
+from olfactbot.arrays import Floats, Ints, number_rows
 from olfactbot.errors import UserError, suggest
 from olfactbot.readings import columns, weather
 from olfactbot.readings.calibrated import gains_and_zeros, predicted
@@ -18,7 +18,7 @@ from olfactbot.readings.columns import (
     split_unit,
 )
 from olfactbot.readings.positions import Positions, sensor_key
-from olfactbot.readings.survey import Survey, number_rows
+from olfactbot.readings.survey import Survey
 from olfactbot.tables import Table
 from olfactbot.tables.cells import name_key
 from olfactbot.tables.notices import say, say_left_out

@@ -5,14 +5,13 @@ It is also far less noisy than one puff, and a million readings cost no more to 
 """
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints
+from olfactbot.arrays import Floats, Ints, number_rows
+from olfactbot.inference.measurements import Means, Members
 from olfactbot.readings.background import excess
-from olfactbot.readings.survey import Entries, Survey, number_rows
+from olfactbot.readings.survey import Survey
 
 MOST_MEANS = 1000
 FEW_PLACES = 150
@@ -22,49 +21,6 @@ SPEED_STEPS_M_S = (1.0, 2.5)
 NEUTRAL = 3
 # Even a calm stirs the air about this much.
 STIRRING_M_S = 0.3
-
-
-class Members(NamedTuple):
-    """The readings behind the means."""
-
-    numbers: Ints
-    """Of the mean that each went into."""
-    mg_m3: Floats
-    times_s: Floats | None
-
-
-@dataclass(frozen=True, eq=False)
-class Means(Entries):
-    """Each array has an entry per mean. Those of one place come together."""
-
-    mg_m3: Floats
-    """Above the background."""
-    numbers: Ints
-    counts: Floats
-    sensors: Ints
-    points_m: Floats
-    ends_m: Floats
-    headings: np.ndarray
-    """The mean of the wind's unit vectors: shorter than 1 if they differ, and 0 if there are none."""
-    speeds_m_s: Floats
-    """The harmonic mean, since gas dilutes in proportion to the speed."""
-    stability: Floats
-    mg_m3_per_unit: Floats
-    noise_mg_m3: float
-    """Of one reading."""
-    doubt_mg_m3: float
-    """How much of what was taken for background may be gas."""
-    members: Members
-
-    def __len__(self) -> int:
-        return len(self.mg_m3)
-
-    def nodes(self, per_beam: int) -> tuple[Floats, Ints]:
-        """Points at which to predict, in order of their means, and the mean that each belongs to."""
-        counts = np.where((self.points_m != self.ends_m).any(axis=1), per_beam, 1)
-        owners = np.repeat(np.arange(len(self)), counts)
-        along = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners] + 0.5) / counts[owners]
-        return self.points_m[owners] + along[:, None] * (self.ends_m - self.points_m)[owners], owners
 
 
 def average(survey: Survey, most_places: int = MOST_MEANS) -> Means:
@@ -88,7 +44,7 @@ def average(survey: Survey, most_places: int = MOST_MEANS) -> Means:
         speeds_m_s = 1 / mean(1 / np.maximum(np.abs(winds), STIRRING_M_S))
     usual = float(survey.mg_m3_per_unit.mean())
     return Means(
-        mg_m3=mean(members.mg_m3),
+        values=mean(members.mg_m3),
         numbers=np.arange(len(counts)),
         counts=counts,
         sensors=survey.sensors[firsts],

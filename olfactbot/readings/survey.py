@@ -1,24 +1,15 @@
 """Readings, whichever kind of file they came from."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from olfactbot.arrays import Bools, Floats, Ints
+from olfactbot.arrays import Floats, Ints
+from olfactbot.inference.measurements import Columns
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
-    """Arrays of one length, beside values that hold for them all."""
-
-    def select(self, keep: Bools) -> Self:
-        kept: dict[str, Any] = {name: a[keep] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
-        return replace(self, **kept)
-
-
-@dataclass(frozen=True, eq=False)
-class Survey(Entries):
+class Survey(Columns):
     """Each array has an entry per reading."""
 
     values: Floats
@@ -53,13 +44,3 @@ class Survey(Entries):
         """Each sensor's rows, in order of time."""
         order = np.lexsort((self.sensors,) if self.times_s is None else (self.times_s, self.sensors))
         return np.split(order, np.flatnonzero(np.diff(self.sensors[order])) + 1)
-
-
-def number_rows(columns: list[np.ndarray]) -> Ints:
-    """Number the distinct rows from 0, in sorted order."""
-    numbers = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        distinct, places = np.unique(column, return_inverse=True)
-        if len(distinct) > 1:
-            numbers = np.unique(numbers * len(distinct) + places, return_inverse=True)[1]
-    return numbers

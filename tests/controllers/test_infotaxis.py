@@ -3,17 +3,20 @@
 import numpy as np
 import pytest
 
-from olfactbot.controllers.inspection import CROSSING, QUICK, RING, Inspection, spike_height
-from olfactbot.controllers.localiser import Localiser
-from olfactbot.controllers.mean_field import mean_field
+from olfactbot.controllers.bayesian.inspection import CROSSING, QUICK, RING, Inspection, spike_height
+from olfactbot.controllers.bayesian.mean_field import mean_field
+from olfactbot.controllers.bayesian.stopping_in_rooms import SPIKE
 from olfactbot.controllers.navigator import Navigator
-from olfactbot.controllers.plume_model import READING, SOURCE, describe_wind, log_likelihoods
-from olfactbot.controllers.room_judge import SPIKE
 from olfactbot.dispersion.adjoint import ForwardResponse
 from olfactbot.dispersion.transport import Transport
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.experiments.search import search
+from olfactbot.inference.model import SourceModel
+from olfactbot.inference.priors import Uniform
+from olfactbot.inference.wandering_plume import CarReadings, WanderingPlume, WanderNoise
 from olfactbot.messages import Outcome, Pose
+from olfactbot.navigation.localiser import Localiser
+from olfactbot.rooms.plan import FloorPlan
 from olfactbot.scenarios.suites import STRESS_CASES, load_scenarios
 
 SMALL_ROOM = {
@@ -50,26 +53,21 @@ def test_its_room_model_comes_from_guessed_inflows_and_matches_a_forward_solve()
     sources_m = np.array([[0.55, 2.15, 0.15], [4.15, 0.95, 0.15]])
     receptors_m = np.array([[5.45, 1.85, 0.15], [1.05, 3.05, 0.15], [3.85, 0.65, 0.15]])
     forward = ForwardResponse(Transport(field.wind))(sources_m, receptors_m)
-    assert field.table[np.ix_(field.rows(sources_m), field.columns(receptors_m))] == pytest.approx(
-        forward, rel=1e-4
-    )
+    assert field(sources_m, receptors_m) == pytest.approx(forward, rel=1e-4)
 
 
 def readings_of(places_m, ppm):
-    readings = np.zeros(len(places_m), READING)
-    readings["x_m"], readings["y_m"] = np.transpose(places_m)
-    for column in ("ppm", "low_ppm", "high_ppm"):
-        readings[column] = ppm
-    readings["floor_ppm"] = readings["weight"] = 1
-    describe_wind(readings, np.full((1, 1), 0.5))
-    return readings
+    ones = np.ones(len(places_m))
+    points_m, ppm = np.column_stack([places_m, 0.15 * ones]), ppm * ones
+    return CarReadings(points_m, ppm, ones, 0 * ones, ppm, ppm, ones, ones / 2, ones[:, None] + 0j)
 
 
 def test_missing_a_wandering_plume_costs_far_less_than_gas_upwind_of_it():
-    source = np.array([(0, 0, 30, 0.06, 0.05, 0.25, 0.5, 1, 1e3, 0)], SOURCE)
-    no_field = np.zeros((1, 1), np.float32), np.zeros(1, np.int64)
+    source = {name: Uniform(at, at) for name, at in {"x_m": 0, "y_m": 0, "z_m": 0.15, "rate": 30}.items()}
+    model = SourceModel(source, WanderingPlume(None, True, 0), WanderNoise(False))
+    theta = model.prior(np.array([[-0.5, -1, 1.4, 0, -0.8]]))
     missed, unexplained, expected = (
-        log_likelihoods(source, readings_of([place_m], ppm), *no_field, 0.15)[0]
+        model.likelihood(readings_of([place_m], ppm))(theta)[0]
         for place_m, ppm in [((3, 0), 0), ((-1, 0), 300), ((-1, 0), 0)]
     )
     assert unexplained < 5 * missed < expected == 0
@@ -95,7 +93,7 @@ def test_an_inspection_confirms_only_the_place_where_the_gas_begins(
 def test_a_quick_pass_takes_gas_that_fades_for_a_plume_that_swung_away(fading_m, verdict):
     x_m = np.arange(1, -1, -0.125)
     readings = readings_of(np.column_stack([x_m, 0 * x_m]), 2000 * np.exp(np.minimum(x_m, 0) / fading_m))
-    readings["time_s"] = 0.5 * np.arange(len(x_m))
+    readings.times_s[:] = 0.5 * np.arange(len(x_m))
     assert Inspection(Pose(0, 0, 0), QUICK, readings).confirms((0, 0), readings) == verdict
 
 
@@ -121,7 +119,7 @@ def test_the_localiser_keeps_a_drifting_car_on_the_map():
     drift = {"imperfections.gyro_bias_rad_s": 0.005, "sources": [], "start.goal_distance_m": [0, 1]}
     env = SimulatedCarEnv("office", overrides=SMALL_ROOM | drift, physics="kinematic")
     env.reset(seed=1)
-    localiser, navigator = Localiser(env.mission), Navigator(env.mission)
+    localiser, navigator = Localiser(env.mission, FloorPlan(env.mission.room)), Navigator(env.mission)
     while env.observation.time_s < 200:
         seen = localiser.correct(env.observation)
         navigator.see(seen)

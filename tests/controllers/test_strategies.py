@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from olfactbot.controllers.information import expected_information
+from olfactbot.controllers.bayesian.rewards import expected_information
 from olfactbot.controllers.navigator import Navigator
-from olfactbot.controllers.zigzag_peak import highest_point
+from olfactbot.controllers.reactive.zigzag_peak import highest_point
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.errors import UserError
 from olfactbot.experiments.search import search

@@ -24,7 +24,7 @@ def test_one_reading_gives_the_methods_confidence():
 
 def test_a_searchs_map_peaks_by_the_source_and_is_saved(tmp_path):
     place = {"sources.0.x_m": 3, "sources.0.y_m": 2, "physics": "kinematic"}
-    sensed = search(overrides=place, out=tmp_path).gas_map
+    sensed = search(controller="sweep", overrides=place, out=tmp_path).gas_map
     row, column = np.unravel_index(sensed.mean_ppm.argmax(), sensed.mean_ppm.shape)
     assert (sensed.xs_m[column], sensed.ys_m[row]) == pytest.approx((3.2, 2), abs=0.5)
     with np.load(tmp_path / "gas_map.npz") as saved:

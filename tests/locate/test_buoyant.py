@@ -63,8 +63,8 @@ def test_the_cross_is_near_the_best_possible(cross):
         rng = np.random.default_rng(seed)
         found = HitFilter(cross, make_box(box_around(cross), BOX, None), rng)
         for hits in rng.poisson(2000 / 80**2 * shape(cross), (1000, 9)):
-            found.update(hits, np.ones(9))
-        errors.append(np.linalg.norm(found.mean_m - TRUTH[:2]) / 0.6)
+            found.count(hits, np.ones(9))
+        errors.append(np.linalg.norm(np.array(found.posterior(0).estimate_m) - TRUTH[:2]) / 0.6)
     assert 0.03 < np.mean(errors) < 0.062
 
 

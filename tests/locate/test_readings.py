@@ -123,7 +123,7 @@ def test_a_steady_plume_is_not_taken_for_background(table):
         "z_m": 0 * sensor,
         "ch4_mg_m3": np.where(sensor == 0, 5.0, 1.3),
     }
-    assert average(read(table(columns), **WIND)).mg_m3 == pytest.approx([3.7, 0, 0, 0])
+    assert average(read(table(columns), **WIND)).values == pytest.approx([3.7, 0, 0, 0])
 
 
 def test_many_readings_of_a_moving_sensor_become_few_means_that_keep_their_sum(table):
@@ -131,7 +131,7 @@ def test_many_readings_of_a_moving_sensor_become_few_means_that_keep_their_sum(t
     columns = {name: rng.uniform(0, 300, 30_000) for name in ("x_m", "y_m", "so2_mg_m3", "wind_from_deg")}
     means = average(read(table(columns | {"z_m": np.ones(30_000)}), wind_speed_m_s=3, background=0))
     assert len(means) <= 24 * FEW_PLACES
-    assert means.mg_m3 @ means.counts == pytest.approx(columns["so2_mg_m3"].sum())
+    assert means.values @ means.counts == pytest.approx(columns["so2_mg_m3"].sum())
 
 
 def test_a_recording_of_the_car_is_read_by_a_network_at_listed_spots(table):

@@ -9,7 +9,7 @@ from scipy import signal, stats
 from olfactbot.inference.convergence import effective_size, r_hat
 from olfactbot.inference.mcmc import sample
 from olfactbot.inference.mixture import Mixture
-from olfactbot.inference.priors import Normal, Priors, Uniform
+from olfactbot.inference.priors import LogUniform, Normal, Prior, Uniform
 from olfactbot.inference.region import Region, spatial_median
 
 
@@ -55,9 +55,12 @@ def test_r_hat_notices_one_chain_with_another_centre_or_spread(shift, scale):
 
 
 def test_priors_leave_out_what_is_known():
-    priors = Priors({"a": Uniform(2, 6), "b": Uniform(1, 1), "c": Normal(5, 2)})
-    assert priors.free_names == ["a", "c"]
-    assert priors.values(np.array([[0.0, 1.0]])).tolist() == [[4, 1, 7]]
+    prior = Prior({"a": Uniform(2, 6), "b": Uniform(1, 1)}, {"c": Normal(5, 2), "d": LogUniform(1, 100)})
+    theta = prior(np.array([[0.0, 1.0, 0.0]])).source(0)
+    assert (prior.size, {name: value[0] for name, value in theta.items()}) == (
+        3,
+        pytest.approx({"a": 4, "b": 1, "c": 7, "d": 10}),
+    )
 
 
 def test_the_region_of_a_thin_slanting_gaussian_is_its_ellipse():
@@ -77,4 +80,4 @@ def test_a_region_may_be_in_pieces_and_the_median_lies_in_the_larger():
     points[:1000, 0] += 50
     region = Region(points, np.array([[-99, 99], [-99, 99]]))
     assert region.holds(np.array([[0, 0], [25, 0], [50, 0]])).tolist() == [True, False, True]
-    assert np.linalg.norm(spatial_median(points)) < 1.5
+    assert np.linalg.norm(spatial_median(points, np.full(3000, 1 / 3000))) < 1.5

@@ -13,7 +13,7 @@ from olfactbot.errors import UserError
 from olfactbot.experiments.airflow import airflow
 from olfactbot.experiments.search import search
 from olfactbot.inference.location import Source
-from olfactbot.inference.placement import Rehearsal, choose
+from olfactbot.inference.placement import SyntheticReleases, choose
 from olfactbot.locating.locate import locate
 from olfactbot.locating.place import place
 from olfactbot.locating.problem import Problem
@@ -165,7 +165,7 @@ def test_placing_passes_over_blind_and_duplicate_candidates():
     sources_m = np.array([[0.0, 0, 0], [10, 0, 0], [20, 0, 0], [30, 0, 0]])
     blind, east, odd = [0, 0, 0, 0], [0, 0, 50, 50], [0, 50, 0, 50]
     floors = np.array([blind, east, east, blind, odd], float).T
-    wind = Rehearsal(sources_m, floors, sources_m.repeat(100, axis=0), floors.repeat(100, axis=0))
+    wind = SyntheticReleases(sources_m, floors, sources_m.repeat(100, axis=0), floors.repeat(100, axis=0))
     chosen = choose([wind], 2, np.random.default_rng(0))
     assert sorted(chosen) in ([1, 4], [2, 4])
 

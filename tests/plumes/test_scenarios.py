@@ -179,7 +179,7 @@ def test_a_pid_reads_ethanol_in_proportion_and_is_blind_to_methane():
 
 def test_the_lab_imports_as_it_is_and_is_searched(data, monkeypatch, caplog):
     # Infotaxis solves once for each receptor, which would be most of this test's time.
-    monkeypatch.setattr("olfactbot.controllers.mean_field.MAX_RECEPTORS", 60)
+    monkeypatch.setattr("olfactbot.controllers.bayesian.mean_field.MAX_RECEPTORS", 60)
     files = {"room.file": data / "lab_room", "wind.file": data / "lab_room", "search.time_limit_s": 40}
     result = search(load_scenario(Path(__file__).parents[2] / "examples/lab_room.toml", files)).episode
     assert result.path_m > 2 and result.collisions == 0

@@ -10,8 +10,8 @@ from torch import nn
 from olfactbot.arrays import Floats
 from olfactbot.inference.priors import Uniform
 from olfactbot.locating.problem import Problem
-from olfactbot.locating.rehearsal import usual_release
 from olfactbot.locating.site import Site
+from olfactbot.locating.synthetic import usual_release
 from olfactbot.readings.survey import Survey
 from olfactbot.recognition.cnn.dataset import HEIGHT_M, Dataset
 from olfactbot.recognition.cnn.examples import Examples

@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from olfactbot.arrays import Floats
+from olfactbot.arrays import Floats, number_rows
 from olfactbot.errors import UserError
 from olfactbot.readings.columns import FARTHEST_M, Given
 from olfactbot.readings.loading import read_survey
-from olfactbot.readings.survey import number_rows
 from olfactbot.recognition.cnn.dataset import HEIGHT_M, LEVEL_M, Dataset, check_count
 from olfactbot.recognition.cnn.frame import PIXELS, Frame
 from olfactbot.recognition.cnn.model import FEWEST_PLACES

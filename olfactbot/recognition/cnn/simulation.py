@@ -8,8 +8,8 @@ import numpy as np
 from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
 from olfactbot.experiments.airflow import airflow
-from olfactbot.locating.rehearsal import usual_release
 from olfactbot.locating.site import Site
+from olfactbot.locating.synthetic import usual_release
 from olfactbot.recognition.cnn.dataset import HEIGHT_M, Dataset, check_count
 from olfactbot.recognition.cnn.frame import PIXELS, SPARSEST_FLOOR, Frame
 from olfactbot.scenarios import Scenario

@@ -1,0 +1,1 @@
+"""Strategies that hold no model of the plume."""

@@ -1,0 +1,172 @@
+"""The statistical model of a source, which a car updates as it drives and `locate` fits to a file.
+
+    measurements = Σ over sources of rate × coupling(source) + error
+
+A `ForwardModel` gives the coupling, a `NoiseModel` the density of the error, and each brings the priors of
+its own parameters. `smc.ParticleFilter` and `mcmc.fit` both take a `SourceModel`, and give a `Posterior`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from olfactbot.arrays import Floats
+from olfactbot.inference.measurements import Measurements
+from olfactbot.inference.priors import Distributions, Prior, Theta
+
+M = TypeVar("M", bound=Measurements)
+M_contra = TypeVar("M_contra", bound=Measurements, contravariant=True)
+
+BATCH_VALUES = 50_000
+"""So many predictions stay in the processor's cache."""
+
+
+class CrossSection(NamedTuple):
+    """A Gaussian plume where it passes a sensor, if it may have wandered from where it is expected."""
+
+    centre: Floats
+    """The concentration on its centre line."""
+    offset_m: Floats
+    width_m: Floats
+    wander_m: Floats
+    """The standard deviation of the offset."""
+
+    @property
+    def mean(self) -> Floats:
+        spread_m2 = self.width_m**2 + self.wander_m**2
+        return self.centre * self.width_m / np.sqrt(spread_m2) * np.exp(-0.5 * self.offset_m**2 / spread_m2)
+
+
+class Prediction(NamedTuple):
+    """Concentrations, with a row for each sample of the parameters and a column for each measurement."""
+
+    steady: Floats
+    plume: CrossSection | None = None
+    """Gas besides, which comes and goes."""
+
+    @property
+    def mean(self) -> Floats:
+        return self.steady + self.plume.mean if self.plume else self.steady
+
+    @property
+    def typical(self) -> Floats:
+        """Lower than the mean where a plume is narrower than its wandering, as readings there mostly are."""
+        if not self.plume:
+            return self.steady
+        centre, offset_m, width_m, wander_m = self.plume
+        return self.steady + centre * np.exp(
+            -0.5 * (offset_m**2 + wander_m**2) / (width_m**2 + wander_m**2 / 9)
+        )
+
+    def plus(self, other: "Prediction") -> "Prediction":
+        """Only this one's plume is kept apart."""
+        return Prediction(self.steady + other.mean, self.plume)
+
+
+Coupling = Callable[[Theta], Prediction]
+LogDensity = Callable[[Theta, Prediction], Floats]
+Rates = Callable[[Theta, list[Prediction]], tuple[Floats, Floats | float]]
+"""From the sources' couplings to their rates, and to a term that corrects the log of the prior for them."""
+
+
+class ForwardModel(Protocol[M_contra]):
+    """How gas gets from a source to a sensor."""
+
+    @property
+    def priors(self) -> Distributions: ...
+
+    def at(self, measurements: M_contra) -> Coupling:
+        """A function from one source's parameters to new arrays of its gas there, per unit of rate."""
+        ...
+
+
+class NoiseModel(Protocol[M_contra]):
+    """How far measurements may lie from a prediction."""
+
+    @property
+    def priors(self) -> Distributions: ...
+
+    @property
+    def priors_without_source(self) -> Distributions:
+        """Those that differ if there is no source."""
+        ...
+
+    def of(self, measurements: M_contra) -> LogDensity:
+        """A function that gives the logarithm of their joint density, for each sample."""
+        ...
+
+
+def stated_rates(theta: Theta, couplings: list[Prediction]) -> tuple[Floats, float]:
+    return theta["rate"], 0.0
+
+
+@dataclass(frozen=True)
+class SourceModel(Generic[M]):
+    """Any forward model with any noise model.
+
+    Args:
+        source: The priors of each source's `x_m`, `y_m`, `z_m` and `rate`.
+        forward: How its gas travels.
+        noise: How measurements err.
+        sources: How many sources there are.
+        rates: For a prior that has some other parameter in the place of `rate`.
+    """
+
+    source: Distributions
+    forward: ForwardModel[M]
+    noise: NoiseModel[M]
+    sources: int = 1
+    rates: Rates = field(default=stated_rates)
+
+    @cached_property
+    def prior(self) -> Prior:
+        if not self.sources:
+            return Prior({}, {**self.noise.priors, **self.noise.priors_without_source})
+        return Prior(self.source, {**self.forward.priors, **self.noise.priors}, self.sources)
+
+    def without_source(self) -> "SourceModel[M]":
+        """The rival model, in which noise alone explains the measurements."""
+        return replace(self, sources=0)
+
+    def likelihood(self, measurements: M) -> "Likelihood":
+        return Likelihood(self, measurements)
+
+
+class Likelihood:
+    """A model, set up for some measurements. Call it for each sample's log-likelihood."""
+
+    def __init__(self, model: SourceModel[M], measurements: M) -> None:
+        self._model, self._count = model, len(measurements)
+        self._density = model.noise.of(measurements)
+        if model.sources:
+            self.coupling = model.forward.at(measurements)
+
+    def __call__(self, theta: Theta) -> Floats:
+        _, log_prior, predicted = self._predict(theta)
+        return self._density(theta, predicted) + log_prior
+
+    def predict(self, theta: Theta) -> tuple[Floats, Prediction]:
+        """Each source's rate, and the gas from all of them."""
+        return self._predict(theta)[::2]
+
+    def batches(self, normals: Floats) -> list[Theta]:
+        """The parameters that standard normals stand for, a few samples at a time."""
+        size = max(BATCH_VALUES // max(self._count, 1), 64)
+        return [self._model.prior(normals[at : at + size]) for at in range(0, max(len(normals), 1), size)]
+
+    def of_normals(self, normals: Floats) -> Floats:
+        """The same function, as the samplers call it."""
+        return np.concatenate([self(theta) for theta in self.batches(normals)])
+
+    def _predict(self, theta: Theta) -> tuple[Floats, Floats | float, Prediction]:
+        if not self._model.sources:
+            return np.empty((0, theta.samples)), 0.0, Prediction(np.zeros((theta.samples, self._count)))
+        couplings = [self.coupling(theta.source(number)) for number in range(self._model.sources)]
+        rates, log_prior = self._model.rates(theta, couplings)
+        for rate, (steady, plume) in zip(rates, couplings, strict=True):
+            for gas in (steady, plume.centre) if plume else (steady,):
+                gas *= rate[:, None].astype(gas.dtype)
+        return rates, log_prior, reduce(Prediction.plus, couplings)

@@ -1,0 +1,56 @@
+"""What is believed about a source, as weighted samples. Both samplers give one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from olfactbot.arrays import Floats, Ints
+from olfactbot.inference.priors import Theta
+from olfactbot.inference.region import SHARE, Region, spatial_median
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Positions are those of the first source."""
+
+    theta: Theta
+    weights: Floats
+    log_odds: float
+    """The logarithm of the Bayes factor for this model over the one with no source."""
+
+    @cached_property
+    def places_m(self) -> Floats:
+        """A row of x and y for each sample."""
+        return np.column_stack([self.theta["x_m"][0], self.theta["y_m"][0]])
+
+    @cached_property
+    def estimate_m(self) -> tuple[float, float]:
+        """The place whose expected distance from the source is least."""
+        return spatial_median(self.places_m, self.weights)
+
+    def radius_m(self, centre_m: tuple[float, float] | None = None, share: float = SHARE) -> float:
+        """Of the circle that holds the source with probability `share`, by default round the estimate."""
+        return self._quantile(np.hypot(*(self.places_m - (centre_m or self.estimate_m)).T), share)
+
+    def region(self, bounds_m: Floats) -> Region:
+        """The smallest area that holds it nine times in ten, within a row of low and high for x and for y."""
+        return Region(self.places_m[systematic(self.weights, len(self.weights), 0.5)], bounds_m)
+
+    def median(self, name: str) -> float:
+        return self._quantile(np.atleast_2d(self.theta[name])[0], 0.5)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Theta:
+        """Equally weighted samples."""
+        return self.theta.select(systematic(self.weights, count, rng.random()))
+
+    def _quantile(self, values: Floats, share: float) -> float:
+        order = np.argsort(values)
+        return float(values[order[np.searchsorted(np.cumsum(self.weights[order])[:-1], share)]])
+
+
+def systematic(weights: Floats, count: int, phase: float) -> Ints:
+    """Samples at even steps through the weights, starting `phase` of a step in."""
+    return np.minimum(
+        np.searchsorted(np.cumsum(weights), (phase + np.arange(count)) / count), len(weights) - 1
+    )
