@@ -10,6 +10,8 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
+from olfactbot.cli.flags import with_flags
+
 _stdout: ContextVar[TextIO] = ContextVar("stdout")
 
 
@@ -38,7 +40,7 @@ Overrides = Annotated[
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(with_flags(message), file=sys.stderr, flush=True)
 
 
 def print_json(result: Mapping[str, Any]) -> None:

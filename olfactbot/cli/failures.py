@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from olfactbot.cli.console import note
+from olfactbot.cli.flags import flags_of, speaking_of
 from olfactbot.errors import UserError
 
 OUT_OF_MEMORY = "There is not enough memory. Close other programs, or make the job smaller."
@@ -23,16 +24,13 @@ class Commands(TyperGroup):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         for command in _commands_in(self):
-            names = {parameter.name: parameter.opts[0] for parameter in command.params}
-            command.callback = partial(_run_if_finite, command.callback, names)
+            command.callback = partial(_run, command.callback, flags_of(command))
             # The mark keeps an example on one line, so that it can be pasted.
             command.epilog = command.epilog and f"\b\n{command.epilog}"
 
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
-        except UserError as error:
-            _stop(f"Error: {error}")
         except MemoryError:
             _stop(f"Error: {OUT_OF_MEMORY}")
         except BrokenPipeError:
@@ -65,9 +63,13 @@ def _commands_in(group: TyperGroup) -> Iterator[Any]:
         yield from _commands_in(member) if isinstance(member, TyperGroup) else [member]
 
 
-def _run_if_finite(run: Callable[..., Any], options: dict[str, str], /, **values: Any) -> Any:
+def _run(command: Callable[..., Any], flags: dict[str, str], /, **values: Any) -> Any:
     for name, value in values.items():
         for item in value if isinstance(value, list | tuple) else [value]:
             if isinstance(item, float) and not math.isfinite(item):
-                raise UserError(f"{options[name]} is {item}. Give a finite number.")
-    return run(**values)
+                raise UserError(f"{flags.get(name, name)} is {item}. Give a finite number.")
+    with speaking_of(flags):
+        try:
+            return command(**values)
+        except UserError as error:
+            _stop(f"Error: {error}")

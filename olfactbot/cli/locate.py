@@ -113,7 +113,7 @@ def locate(
                     readings, bounds, given=given, model=model, site=place, hits=hits, effort=effort, **common
                 )
 
-    summary = location.summary(real)
+    summary = shared.summary(location, real)
     if json:
         print_json(summary | {"files": [str(folder / name) for name in FILES]})
     else:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from olfactbot.cli.console import note
+from olfactbot.cli.flags import with_flags
 from olfactbot.errors import UserError
 
 if TYPE_CHECKING:
-    from olfactbot.inference.location import Source
+    from olfactbot.inference.location import Location, Source
     from olfactbot.locating.site import Site
 
 
@@ -77,6 +78,11 @@ def open_site(name: str | None, overrides: list[str] | None) -> "Site | None":
     from olfactbot.scenarios.loading import parse_overrides
 
     return Site(name, parse_overrides(overrides))
+
+
+def summary(location: "Location", truth: "Source | None") -> dict[str, Any]:
+    warnings = {name: with_flags(text) for name, text in location.warnings.items()}
+    return location.summary(truth) | {"warnings": warnings}
 
 
 def tell_files(folder: Path, names: tuple[str, ...]) -> None:

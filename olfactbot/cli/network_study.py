@@ -100,7 +100,7 @@ def study(
         print_json(
             {
                 "results": rows,
-                "all_sensors": result.whole.summary(real),
+                "all_sensors": shared.summary(result.whole, real),
                 "truth_given": real is not None,
                 "files": files,
             }

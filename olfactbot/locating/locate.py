@@ -41,7 +41,7 @@ def locate(
     if hits and model not in (None, "buoyant"):
         raise UserError("--threshold, --window and --rise-speed belong to --model buoyant. Leave them out.")
     if not 1 <= effort <= MOST_EFFORT:
-        raise UserError(f"--effort is {effort}. Give 1 to {MOST_EFFORT}.")
+        raise UserError(f"`effort` is {effort}. Give 1 to {MOST_EFFORT}.")
     model = "buoyant" if hits else model
     folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
     problem = Problem.read(readings, given or Given(), model, as_site(site), box, heights_m)
