@@ -3,7 +3,7 @@
 import sys
 
 from olfactbot.experiments.compare import compare
-from olfactbot.experiments.grid_rehearsal import foreseen_mean
+from olfactbot.experiments.grid_rollout import foreseen_mean
 from olfactbot.scenarios.grid import load_grid_scenario
 
 EPISODES = {

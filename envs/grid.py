@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from olfactbot.envs.grid_world import MAX_SEED, GridWorld, advance, begin, check_seed, is_stuck, sniff
 from olfactbot.envs.spaces import check_render_mode
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_belief import HITS, GridBelief
-from olfactbot.inference.grid_problem import build_problem
+from olfactbot.gridworld.belief import HITS, GridBelief
+from olfactbot.gridworld.problem import build_problem
+from olfactbot.gridworld.world import MAX_SEED, GridWorld, advance, begin, check_seed, is_stuck, sniff
 from olfactbot.messages import Outcome
 from olfactbot.scenarios.grid import GridScenario, load_grid_scenario
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_settings import GridSettings
+from olfactbot.gridworld.settings import GridSettings
 from olfactbot.scenarios.loading import assign, load_scenario, scenario_path
 from olfactbot.scenarios.schema import Scenario
 from olfactbot.settings import Settings, read_toml, validate

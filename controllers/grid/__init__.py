@@ -2,7 +2,7 @@
 
 from olfactbot.controllers.grid.protocol import GridPolicy
 from olfactbot.controllers.grid.registry import BUILT_IN, make_policy
-from olfactbot.inference.grid_belief import GridBelief
-from olfactbot.inference.grid_problem import GridProblem
+from olfactbot.gridworld.belief import GridBelief
+from olfactbot.gridworld.problem import GridProblem
 
 __all__ = ["BUILT_IN", "GridBelief", "GridPolicy", "GridProblem", "make_policy"]

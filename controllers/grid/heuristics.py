@@ -7,9 +7,9 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.controllers.grid.protocol import CompiledPolicy
-from olfactbot.inference.grid_belief import CERTAIN, STEPS, GridBelief, cell_at, find_chance, hit_chances
-from olfactbot.inference.grid_kernels import compiled, sums_after_moves, uniform
-from olfactbot.inference.grid_problem import GridProblem
+from olfactbot.gridworld.belief import CERTAIN, STEPS, GridBelief, cell_at, find_chance, hit_chances
+from olfactbot.gridworld.kernels import compiled, sums_after_moves, uniform
+from olfactbot.gridworld.problem import GridProblem
 
 SPACE_AWARE, MEAN_DISTANCE, GREEDY, MOST_LIKELY, VOTING, RANDOM = range(6)
 FIRST_POLICY_STREAM = 2

@@ -8,7 +8,7 @@ from pydantic import Field
 from olfactbot.arrays import Floats
 from olfactbot.controllers.grid.protocol import CompiledPolicy
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_belief import (
+from olfactbot.gridworld.belief import (
     CERTAIN,
     GridBelief,
     find_chance,
@@ -16,8 +16,8 @@ from olfactbot.inference.grid_belief import (
     information_gains,
     successor,
 )
-from olfactbot.inference.grid_kernels import compiled
-from olfactbot.inference.grid_problem import NEGLIGIBLE, GridProblem
+from olfactbot.gridworld.kernels import compiled
+from olfactbot.gridworld.problem import NEGLIGIBLE, GridProblem
 
 MAX_BELIEFS = 100_000
 

@@ -16,9 +16,9 @@ from olfactbot.controllers.grid.pooling import Pooling, make_pooling, successor_
 from olfactbot.controllers.grid.protocol import CompiledPolicy
 from olfactbot.controllers.grid.value import SHIPPED, Value
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_belief import CERTAIN, GridBelief, destination, find_chance, information_gains
-from olfactbot.inference.grid_kernels import compiled
-from olfactbot.inference.grid_problem import GridProblem
+from olfactbot.gridworld.belief import CERTAIN, GridBelief, destination, find_chance, information_gains
+from olfactbot.gridworld.kernels import compiled
+from olfactbot.gridworld.problem import GridProblem
 
 CURIOSITY = 0.02
 BOREDOM = 0.001

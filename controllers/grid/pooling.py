@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
-from olfactbot.inference.grid_belief import GridBelief, destination
-from olfactbot.inference.grid_kernels import compiled, lean, uint64, window
-from olfactbot.inference.grid_problem import GridProblem
+from olfactbot.gridworld.belief import GridBelief, destination
+from olfactbot.gridworld.kernels import compiled, lean, uint64, window
+from olfactbot.gridworld.problem import GridProblem
 
 KNOTS = np.array([0, 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675, 1000, 1500, 2250, 3400])
 """Saved values depend on these, and on all else that decides a feature."""

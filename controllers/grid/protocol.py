@@ -10,9 +10,9 @@ from numba.extending import overload
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_belief import GridBelief
-from olfactbot.inference.grid_kernels import lean
-from olfactbot.inference.grid_problem import GridProblem
+from olfactbot.gridworld.belief import GridBelief
+from olfactbot.gridworld.kernels import lean
+from olfactbot.gridworld.problem import GridProblem
 from olfactbot.settings import Settings
 
 TIE = 1e-10

@@ -13,7 +13,7 @@ from olfactbot.arrays import Floats
 from olfactbot.controllers.grid.pooling import knots_along
 from olfactbot.errors import UserError
 from olfactbot.files import atomic
-from olfactbot.inference.grid_settings import GridSettings
+from olfactbot.gridworld.settings import GridSettings
 
 FORMAT, VERSION = "olfactbot planner value", 1
 LAYERS = 3

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, model_validator
 
 from olfactbot.arrays import Bools, Floats
-from olfactbot.calibration.familiarity import Familiarity
+from olfactbot.calibration.out_of_distribution import Familiarity
 from olfactbot.calibration.scaling import InputScale
 from olfactbot.calibration.stored import Matrix, Vector
 from olfactbot.settings import Settings

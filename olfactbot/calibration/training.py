@@ -19,11 +19,11 @@ from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.calibration.blocks import in_blocks
 from olfactbot.calibration.cuckoo import Variant
 from olfactbot.calibration.ensemble import Ensemble
-from olfactbot.calibration.familiarity import Familiarity
 from olfactbot.calibration.folds import NEVER, deal_folds
 from olfactbot.calibration.merging import merge
 from olfactbot.calibration.model import Model, margins_of
 from olfactbot.calibration.network import Network
+from olfactbot.calibration.out_of_distribution import Familiarity
 from olfactbot.calibration.placeholders import concentration_placeholder
 from olfactbot.calibration.rounds import Convergence, run_rounds
 from olfactbot.calibration.scaling import MAX_VALUE, InputScale, LevelScale, level_errors, true_levels

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from olfactbot.arrays import Floats, Ints
 from olfactbot.controllers.grid.protocol import CompiledPolicy, GridPolicy, choose
 from olfactbot.controllers.grid.registry import BUILT_IN, make_policy
-from olfactbot.envs.grid_world import advance, begin, check_seed, is_stuck, place_source, sniff
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import describe, parameters_for
-from olfactbot.inference.grid_belief import CERTAIN
-from olfactbot.inference.grid_kernels import compiled
-from olfactbot.inference.grid_problem import GridProblem, build_problem
+from olfactbot.gridworld.belief import CERTAIN
+from olfactbot.gridworld.kernels import compiled
+from olfactbot.gridworld.problem import GridProblem, build_problem
+from olfactbot.gridworld.world import advance, begin, check_seed, is_stuck, place_source, sniff
 from olfactbot.scenarios.grid import GridScenario
 
 DEFAULT_POLICIES = ("infotaxis", "space-aware")

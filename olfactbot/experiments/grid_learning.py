@@ -18,10 +18,10 @@ from olfactbot.controllers.grid.planner import CURIOSITY, make_plan
 from olfactbot.controllers.grid.pooling import make_pooling
 from olfactbot.controllers.grid.value import Value
 from olfactbot.errors import UserError
-from olfactbot.experiments.grid_rehearsal import rehearse, targets
+from olfactbot.experiments.grid_rollout import rehearse, targets
 from olfactbot.files import claim_file
-from olfactbot.inference.grid_problem import build_problem
-from olfactbot.inference.soap import Soap
+from olfactbot.gridworld.problem import build_problem
+from olfactbot.gridworld.soap import Soap
 from olfactbot.scenarios.grid import GridScenario, load_grid_scenario
 
 HIDDEN_UNITS = (96, 64)

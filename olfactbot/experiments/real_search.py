@@ -7,7 +7,6 @@ from typing import Any
 from olfactbot.calibration.onboard import check_fit
 from olfactbot.controllers import Controller
 from olfactbot.experiments.episode import Watcher, controller_for, run_episode
-from olfactbot.experiments.mapping import GAS_MAP, map_readings
 from olfactbot.experiments.replay import plot_run
 from olfactbot.experiments.run_files import HEADER, PICTURE, TABLE, RunFiles
 from olfactbot.experiments.run_log import RunLog, load_run
@@ -18,6 +17,7 @@ from olfactbot.hardware.env import RealCarEnv
 from olfactbot.hardware.person import Operator
 from olfactbot.hardware.port import Port
 from olfactbot.hardware.profile import Profile, equip
+from olfactbot.mapping.from_search import GAS_MAP, map_readings
 from olfactbot.scenarios import Scenario
 from olfactbot.sensors.nose import Calibration
 

@@ -14,11 +14,11 @@ from olfactbot.controllers.registry import short_name
 from olfactbot.envs import CarEnv
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import Watcher, run_episode
-from olfactbot.experiments.mapping import map_readings
 from olfactbot.experiments.run_files import PICTURE, TABLE, RunFiles
 from olfactbot.experiments.run_log import Run
 from olfactbot.experiments.show import Beliefs
 from olfactbot.experiments.trajectory import Trajectory
+from olfactbot.mapping.from_search import map_readings
 from olfactbot.messages import Observation, Outcome, Point
 from olfactbot.plots.search import SearchView, draw_search
 from olfactbot.rooms.plan import FloorPlan

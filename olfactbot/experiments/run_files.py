@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from olfactbot.errors import UserError
-from olfactbot.experiments.mapping import GAS_MAP
 from olfactbot.files import claim_file
+from olfactbot.mapping.from_search import GAS_MAP
 from olfactbot.reading import read_json
 
 TABLE, PICTURE, VIDEO, HEADER = "trajectory.csv", "search.png", "search.gif", "run.json"

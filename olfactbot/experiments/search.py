@@ -12,10 +12,10 @@ from olfactbot.controllers.registry import construct
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import Episode, Watcher, controller_for, run_episode
-from olfactbot.experiments.mapping import GAS_MAP, map_readings
 from olfactbot.experiments.run_files import PICTURE, TABLE, VIDEO, RunFiles
 from olfactbot.experiments.trajectory import Trajectory
-from olfactbot.inference.gas_map import GasMap
+from olfactbot.mapping.from_search import GAS_MAP, map_readings
+from olfactbot.mapping.gas_map import GasMap
 from olfactbot.scenarios.grid import AnyScenario, GridScenario, load_any_scenario
 from olfactbot.sensors.nose import Calibration
 

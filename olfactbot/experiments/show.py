@@ -14,7 +14,7 @@ from olfactbot.envs.window import NO_WINDOW, Window
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import Episode
 from olfactbot.experiments.trajectory import Trajectory
-from olfactbot.inference.gas_map import GasMap
+from olfactbot.mapping.gas_map import GasMap
 from olfactbot.messages import Command, Observation
 from olfactbot.plots.floor import pixel_centres
 from olfactbot.plots.frames import save_gif

@@ -95,7 +95,7 @@ class GridTrial:
     @property
     def time_limit_s(self) -> float:
         """A step takes one second."""
-        from olfactbot.inference.grid_problem import build_problem
+        from olfactbot.gridworld.problem import build_problem
 
         return float(build_problem(self.scenario.grid).step_limit)
 

@@ -11,7 +11,7 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from olfactbot.arrays import Floats
-from olfactbot.inference.gas_map import GasMap
+from olfactbot.mapping.gas_map import GasMap
 from olfactbot.messages import Point
 from olfactbot.plots.floor import draw_floor, draw_opening, gas_scale
 from olfactbot.plots.style import BLUE, GAS_COLOURS, GREEN, INK, PURPLE, RED, SKY, picture

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from olfactbot.dispersion.adjoint import AdjointResponse
-from olfactbot.inference.gas_map import gas_map
 from olfactbot.locating.site import Site
+from olfactbot.mapping.gas_map import gas_map
 from olfactbot.recognition.cnn.dataset import Dataset
 from olfactbot.recognition.cnn.simulation import simulate
 from olfactbot.tables import read_table, write_table

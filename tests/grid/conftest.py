@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from olfactbot.inference.grid_problem import build_problem
+from olfactbot.gridworld.problem import build_problem
 from olfactbot.scenarios.grid import load_grid_scenario
 
 

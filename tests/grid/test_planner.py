@@ -9,13 +9,13 @@ import pytest
 from olfactbot.controllers.grid.planner import Planner, foresee
 from olfactbot.controllers.grid.pooling import make_pooling, successor_features
 from olfactbot.controllers.grid.value import SHIPPED, Value
-from olfactbot.envs.grid_world import begin
 from olfactbot.errors import UserError
 from olfactbot.experiments.grid_episodes import run_grid_batch
 from olfactbot.experiments.grid_learning import learn
-from olfactbot.experiments.grid_rehearsal import foreseen_mean, rehearse
-from olfactbot.inference.grid_belief import first_belief
-from olfactbot.inference.soap import Soap
+from olfactbot.experiments.grid_rollout import foreseen_mean, rehearse
+from olfactbot.gridworld.belief import first_belief
+from olfactbot.gridworld.soap import Soap
+from olfactbot.gridworld.world import begin
 from olfactbot.scenarios.grid import load_grid_scenario
 
 

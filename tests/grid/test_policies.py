@@ -4,7 +4,7 @@ import pytest
 from olfactbot.controllers.grid import BUILT_IN, make_policy
 from olfactbot.envs.grid import GridEnv
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_belief import first_belief
+from olfactbot.gridworld.belief import first_belief
 
 WORLDS = {
     "line": ("grid-large", {"grid.dimensions": 1}),

@@ -5,7 +5,7 @@ import pytest
 
 from olfactbot.controllers.grid import make_policy
 from olfactbot.experiments.grid_episodes import run_grid_batch
-from olfactbot.inference.grid_belief import first_belief
+from olfactbot.gridworld.belief import first_belief
 from olfactbot.scenarios.grid import load_grid_scenario
 
 CASES = {

@@ -7,8 +7,8 @@ import numpy as np
 from olfactbot.archives import read_arrays
 from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
-from olfactbot.inference import gas_map
 from olfactbot.locating.car_log import is_car_log
+from olfactbot.mapping import gas_map
 from olfactbot.readings.columns import Given
 from olfactbot.readings.loading import read_survey
 from olfactbot.recognition.cnn import archive

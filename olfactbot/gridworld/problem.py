@@ -15,7 +15,7 @@ from scipy import special
 from olfactbot.arrays import Floats, Ints
 from olfactbot.dispersion.hits import hit_probabilities, mean_hits_in_still_air, mean_hits_in_wind
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_settings import GridSettings
+from olfactbot.gridworld.settings import GridSettings
 
 WINDY_SHAPE, WINDY_START, WINDY_STEP_LIMIT = (81, 41), (65, 20), 10_000
 SHARE_OFF_THE_GRID = 0.001

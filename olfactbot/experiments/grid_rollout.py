@@ -7,10 +7,10 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.controllers.grid.planner import Plan, Planner, foresee, weigh_moves
 from olfactbot.controllers.grid.protocol import cheapest
-from olfactbot.envs.grid_world import RETURNS, STUCK_RETURNS, advance, begin, place_source, sniff
-from olfactbot.inference.grid_belief import CERTAIN, destination, first_belief
-from olfactbot.inference.grid_kernels import compiled, uniform
-from olfactbot.inference.grid_problem import GridProblem, build_problem
+from olfactbot.gridworld.belief import CERTAIN, destination, first_belief
+from olfactbot.gridworld.kernels import compiled, uniform
+from olfactbot.gridworld.problem import GridProblem, build_problem
+from olfactbot.gridworld.world import RETURNS, STUCK_RETURNS, advance, begin, place_source, sniff
 from olfactbot.scenarios.grid import GridScenario
 
 EXPLORATION_STREAM, LOTTERY_STREAM = 20, 21

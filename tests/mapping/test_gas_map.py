@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from olfactbot.experiments.search import search
-from olfactbot.inference.gas_map import gas_map
+from olfactbot.mapping.gas_map import gas_map
 
 AXIS = np.arange(0, 6.01, 0.1)
 

@@ -7,7 +7,7 @@ from numba.extending import register_jitable
 
 from olfactbot.arrays import Ints
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_belief import (
+from olfactbot.gridworld.belief import (
     STEPS,
     GridBelief,
     cell_at,
@@ -16,8 +16,8 @@ from olfactbot.inference.grid_belief import (
     observe,
     walk,
 )
-from olfactbot.inference.grid_kernels import compiled, lean, pick, uniform, window
-from olfactbot.inference.grid_problem import GridProblem
+from olfactbot.gridworld.kernels import compiled, lean, pick, uniform, window
+from olfactbot.gridworld.problem import GridProblem
 
 MAX_SEED = 2**63 - 1
 STUCK_RETURNS = 9

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.inference.gas_map import GasMap, gas_map
+from olfactbot.mapping.gas_map import GasMap, gas_map
 from olfactbot.messages import Mission
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.routes import FloorCells

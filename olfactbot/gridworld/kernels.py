@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
-from olfactbot.inference.grid_problem import NEGLIGIBLE, GridProblem
+from olfactbot.gridworld.problem import NEGLIGIBLE, GridProblem
 from olfactbot.jit import njit
 
 # Sums may be reordered, which lets them be vectorised. Infinity keeps its meaning.

@@ -12,8 +12,8 @@ from numba.extending import register_jitable
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.errors import UserError
-from olfactbot.inference.grid_kernels import compiled, lean, sums_after_moves, weigh
-from olfactbot.inference.grid_problem import GridProblem
+from olfactbot.gridworld.kernels import compiled, lean, sums_after_moves, weigh
+from olfactbot.gridworld.problem import GridProblem
 
 CERTAIN = 1 - 1e-10
 STEPS, HITS = 0, 1

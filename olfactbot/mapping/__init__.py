@@ -1,0 +1,1 @@
+"""Maps of the gas, made from scattered readings."""
