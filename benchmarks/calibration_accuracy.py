@@ -24,6 +24,7 @@ from olfactbot.arrays import Floats
 from olfactbot.calibration.chamber import simulate_chamber
 from olfactbot.calibration.dataset import dataset_for, dataset_of
 from olfactbot.calibration.drift import adapt
+from olfactbot.calibration.nose import Nose
 from olfactbot.calibration.onboard import fit_to_car
 from olfactbot.calibration.scores import errors_of
 from olfactbot.calibration.training import train
@@ -32,7 +33,6 @@ from olfactbot.messages import Observation, Pose
 from olfactbot.sensors.array import SensorArray
 from olfactbot.sensors.curves import InvertedCurves
 from olfactbot.sensors.imperfections import Imperfections
-from olfactbot.sensors.nose import Nose
 from olfactbot.sensors.simulated import SimulatedArray
 from olfactbot.tables import read_table
 

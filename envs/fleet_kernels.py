@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.envs.anemometer import read_anemometer
 from olfactbot.envs.kinematic import roll
+from olfactbot.envs.range_finders import read_ranges
 from olfactbot.envs.rules import watch
 from olfactbot.envs.world import humidity_after, motion, read_gyro
 from olfactbot.jit import njit
 from olfactbot.messages import Pose
 from olfactbot.odometry import distance_to, reckon, to_room
-from olfactbot.sensors.anemometer import read_anemometer
-from olfactbot.sensors.range_finders import read_ranges
 from olfactbot.sensors.simulated import read_units
 from olfactbot.steering import clamp, steer
 

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from olfactbot.arrays import Floats
 from olfactbot.car import Car
+from olfactbot.envs.anemometer import MAX_WIND_M_S
 from olfactbot.errors import UserError, suggest
 from olfactbot.messages import Command, Observation, Pose
 from olfactbot.rooms.room import Room
-from olfactbot.sensors.anemometer import MAX_WIND_M_S
 
 # A knock can throw a car past its own limits for a moment.
 OVERSHOOT = 2.0

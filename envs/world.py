@@ -11,7 +11,9 @@ import numpy as np
 from numba.extending import register_jitable
 
 from olfactbot.arrays import Floats
+from olfactbot.envs.anemometer import read_anemometer
 from olfactbot.envs.body import Body, Wheels
+from olfactbot.envs.range_finders import SimulatedRangeFinders
 from olfactbot.messages import Point, Pose
 from olfactbot.odometry import to_room, wrap
 from olfactbot.rooms.plan import FloorPlan
@@ -19,9 +21,7 @@ from olfactbot.rooms.room import Room
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.air import build_air
 from olfactbot.scenarios.layout import draw_layout
-from olfactbot.sensors.anemometer import read_anemometer
 from olfactbot.sensors.imperfections import Imperfections
-from olfactbot.sensors.range_finders import SimulatedRangeFinders
 from olfactbot.sensors.simulated import SimulatedArray
 from olfactbot.units import ppm_per_mg_m3
 

@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from olfactbot.arrays import Floats
 from olfactbot.calibration.model import Model
+from olfactbot.calibration.nose import WINDOW_S, Calibration, Nose
 from olfactbot.calibration.onboard import loaded
 from olfactbot.car import Car
 from olfactbot.envs.base import CarEnv
@@ -19,7 +20,6 @@ from olfactbot.errors import UserError
 from olfactbot.messages import Observation, Pose
 from olfactbot.sensors.baseline import CleanAir
 from olfactbot.sensors.climate import resistance_factor
-from olfactbot.sensors.nose import WINDOW_S, Calibration, Nose
 
 if TYPE_CHECKING:
     from olfactbot.envs.vector import VectorCarEnv

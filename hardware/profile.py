@@ -150,8 +150,6 @@ def profile_path(name: str | Path) -> Path:
 def load_profile(name: str | Path) -> Profile:
     if not (values := read_toml(profile_path(name))):
         raise UserError(f"{name} describes no car. Start from `olfactbot car profile`.")
-    if values.get("format", 1) != 1:
-        raise UserError(f"{name} is not in format 1. If it is for a newer olfactbot, upgrade.")
     return validate(Profile, values, str(name))
 
 

@@ -9,7 +9,8 @@ from typing import Annotated, Any, TypeVar, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from olfactbot.errors import UserError, suggest
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
+from olfactbot.io.versions import check_version
 from olfactbot.units import gas_name
 
 MAX_TOML_BYTES = 1_000_000
@@ -50,6 +51,11 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def validate(kind: type[S], values: Mapping[str, Any], origin: str) -> S:
     """Build `kind`, or raise a UserError that begins with `origin`."""
+    # A later format may have keys that are unknown here, so its version is checked before them.
+    if "format" in values and isinstance(
+        latest := getattr(kind.model_fields.get("format"), "default", None), int
+    ):
+        check_version(origin, values["format"], latest)
     try:
         return kind.model_validate(values)
     except ValidationError as error:
@@ -66,8 +72,7 @@ def _explain(kind: type[BaseModel], problem: Mapping[str, Any]) -> str:
         return f"'{key}' is missing. Add it."
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}" if key else str(problem["ctx"]["error"])
-    cure = " If a later olfactbot wrote this file, upgrade." if key == "format" else ""
-    return f"{key} = {problem['input']!r:.60}: {problem['msg'].replace('Input should', 'it should')}.{cure}"
+    return f"{key} = {problem['input']!r:.60}: {problem['msg'].replace('Input should', 'it should')}."
 
 
 def _keys_at(kind: type[BaseModel], place: tuple[str | int, ...]) -> list[str]:

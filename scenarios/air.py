@@ -12,10 +12,10 @@ import numpy as np
 from olfactbot.airflow.wind import Wind
 from olfactbot.dispersion.gaussian import STABILITY_CLASSES, GaussianResponse, Width
 from olfactbot.errors import UserError
+from olfactbot.io.reading import reading
 from olfactbot.plumes.custom import CustomPlume
 from olfactbot.plumes.plume import Plume, Source
 from olfactbot.plumes.steady import SteadyPlume
-from olfactbot.reading import reading
 from olfactbot.rooms.room import Room
 from olfactbot.scenarios.schema import Scenario
 from olfactbot.scenarios.winds import episode_wind, mean_wind, rough_wind, with_imported_wind

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from olfactbot.archives import read_arrays
 from olfactbot.arrays import Floats
 from olfactbot.controllers.grid.pooling import knots_along
 from olfactbot.errors import UserError
 from olfactbot.files import atomic
 from olfactbot.gridworld.settings import GridSettings
+from olfactbot.io.archives import read_arrays
+from olfactbot.io.versions import check_version
 
 FORMAT, VERSION = "olfactbot planner value", 1
 LAYERS = 3
@@ -46,8 +47,8 @@ class Value:
     def load(cls, path: str | Path) -> "Value":
         saved = read_arrays(Path(path), MAX_BYTES, REFUSAL)
         is_ours = str(saved.get("format")) == FORMAT
-        if is_ours and str(saved.get("version")) != str(VERSION):
-            raise UserError(f"{path} was saved by a newer olfactbot. Upgrade to read it.")
+        if is_ours:
+            check_version(path, saved.get("version"), VERSION)
         with suppress(KeyError, ValueError, TypeError, OverflowError):
             grid = GridSettings.model_validate_json(str(saved["grid"]))
             layers = [np.ascontiguousarray(saved[f"layer_{n}"], np.float32) for n in range(LAYERS)]

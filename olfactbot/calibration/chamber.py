@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.calibration.nose import WINDOW_S, Nose
 from olfactbot.calibration.onboard import LEAST_RESPONSE
 from olfactbot.errors import UserError
 from olfactbot.messages import Observation, Pose
 from olfactbot.sensors.array import SensorArray
 from olfactbot.sensors.divider import Divider
 from olfactbot.sensors.imperfections import Imperfections
-from olfactbot.sensors.nose import WINDOW_S, Nose
 from olfactbot.sensors.simulated import SimulatedArray
 from olfactbot.settings import validate
 from olfactbot.units import gas_name

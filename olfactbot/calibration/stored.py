@@ -10,7 +10,8 @@ from pydantic import PlainSerializer, PlainValidator
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
 from olfactbot.files import atomic
-from olfactbot.reading import read_json
+from olfactbot.io.reading import read_json
+from olfactbot.io.versions import check_version
 from olfactbot.settings import Settings, validate
 
 MAX_BYTES = 100_000_000
@@ -55,7 +56,6 @@ def load_one_of(kinds: list[type[S]], path: Path) -> S:
     content = read_json(path, MAX_BYTES, f"It is not a model that this can use. {cure}")
     for kind in kinds:
         if content.get("format") == kind.model_fields["format"].default:
-            if content.get("version") != (version := kind.model_fields["version"].default):
-                raise UserError(f"{path} is not version {version}. If a newer olfactbot saved it, upgrade.")
+            check_version(path, content.get("version"), kind.model_fields["version"].default)
             return validate(kind, content, f"{path} is damaged, and must be made again")
     raise UserError(f"{path} is not a model that this can use. {cure}")

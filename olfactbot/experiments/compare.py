@@ -13,7 +13,7 @@ from olfactbot.scenarios.grid import AnyScenario
 from olfactbot.scenarios.sweeps import load_cases
 
 if TYPE_CHECKING:
-    from olfactbot.sensors.nose import Calibration
+    from olfactbot.calibration.nose import Calibration
 
 
 def compare(

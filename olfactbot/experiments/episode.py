@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from olfactbot.calibration.nose import Calibration, Nose
 from olfactbot.controllers import Controller, make_controller
 from olfactbot.controllers.registry import BUILT_IN, short_name
 from olfactbot.envs import CarEnv
@@ -16,7 +17,6 @@ from olfactbot.experiments.best_guess import best_guess
 from olfactbot.messages import Command, Observation, Outcome, Point
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.grid import AnyScenario
-from olfactbot.sensors.nose import Calibration, Nose
 
 MAX_ERROR_LENGTH = 300
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from olfactbot.calibration.nose import Calibration
 from olfactbot.calibration.onboard import check_fit
 from olfactbot.controllers import Controller
 from olfactbot.experiments.episode import Watcher, controller_for, run_episode
@@ -19,7 +20,6 @@ from olfactbot.hardware.port import Port
 from olfactbot.hardware.profile import Profile, equip
 from olfactbot.mapping.from_search import GAS_MAP, map_readings
 from olfactbot.scenarios import Scenario
-from olfactbot.sensors.nose import Calibration
 
 
 def real_search(

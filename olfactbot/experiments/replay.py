@@ -9,6 +9,7 @@ from textwrap import shorten
 import numpy as np
 
 from olfactbot.arrays import Bools
+from olfactbot.calibration.nose import Calibration
 from olfactbot.controllers import BUILT_IN, Controller, make_controller
 from olfactbot.controllers.registry import short_name
 from olfactbot.envs import CarEnv
@@ -22,7 +23,6 @@ from olfactbot.mapping.from_search import map_readings
 from olfactbot.messages import Observation, Outcome, Point
 from olfactbot.plots.search import SearchView, draw_search
 from olfactbot.rooms.plan import FloorPlan
-from olfactbot.sensors.nose import Calibration
 from olfactbot.tables import read_table
 
 COMMANDS = ("command_speed_m_s", "command_turn_rad_s")

@@ -9,8 +9,8 @@ from tempfile import mkdtemp
 
 from olfactbot.errors import UserError
 from olfactbot.files import claim_file
+from olfactbot.io.reading import read_json
 from olfactbot.mapping.from_search import GAS_MAP
-from olfactbot.reading import read_json
 
 TABLE, PICTURE, VIDEO, HEADER = "trajectory.csv", "search.png", "search.gif", "run.json"
 MAX_HEADER_BYTES = 50_000_000

@@ -19,8 +19,9 @@ from olfactbot.experiments.episode import Episode
 from olfactbot.experiments.run_files import HEADER, MAX_HEADER_BYTES, TABLE, RunFiles
 from olfactbot.experiments.trajectory import trajectory_row
 from olfactbot.files import atomic
+from olfactbot.io.reading import read_json
+from olfactbot.io.versions import check_version
 from olfactbot.messages import Command, Mission, Observation, Point, Pose
-from olfactbot.reading import read_json
 from olfactbot.rooms.room import Corner, Room
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.layout import build_mission
@@ -204,8 +205,7 @@ def load_run(path: str | Path) -> Run:
     """The run in a folder, which either of its two files may also stand for."""
     folder = Path(path).parent if Path(path).is_file() else Path(path)
     values = read_json(folder / HEADER, MAX_HEADER_BYTES, "Give the folder of a `search --port` run.")
-    if values.get("format") != 1:
-        raise UserError(f"{folder / HEADER} is not in format 1. If a newer olfactbot wrote it, upgrade.")
+    check_version(folder / HEADER, values.get("format"))
     header = validate(Header, values, str(folder / HEADER))
     if len(header.baseline_volts) != len(header.car.sensors.channels):
         raise UserError(f"{folder / HEADER}: baseline_volts must hold a number for each channel.")

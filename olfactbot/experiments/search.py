@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from olfactbot.arrays import Floats
+from olfactbot.calibration.nose import Calibration
 from olfactbot.controllers import Controller
 from olfactbot.controllers.registry import construct
 from olfactbot.envs import SimulatedCarEnv
@@ -17,7 +18,6 @@ from olfactbot.experiments.trajectory import Trajectory
 from olfactbot.mapping.from_search import GAS_MAP, map_readings
 from olfactbot.mapping.gas_map import GasMap
 from olfactbot.scenarios.grid import AnyScenario, GridScenario, load_any_scenario
-from olfactbot.sensors.nose import Calibration
 
 if TYPE_CHECKING:
     from olfactbot.controllers.grid import GridPolicy

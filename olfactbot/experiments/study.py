@@ -22,7 +22,7 @@ from olfactbot.files import claim_folder
 from olfactbot.scenarios.sweeps import Case, title
 
 if TYPE_CHECKING:
-    from olfactbot.sensors.nose import Calibration
+    from olfactbot.calibration.nose import Calibration
 
 MAX_EPISODES = 100_000_000
 MAX_SEED = 2**62

@@ -18,7 +18,7 @@ from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.grid import AnyScenario, GridScenario
 
 if TYPE_CHECKING:
-    from olfactbot.sensors.nose import Calibration
+    from olfactbot.calibration.nose import Calibration
 
 ERROR = "error"
 """The outcome of an episode in which the controller raised or hung."""

@@ -28,7 +28,7 @@ from olfactbot.scenarios.sweeps import load_cases
 from olfactbot.tables import write_table
 
 if TYPE_CHECKING:
-    from olfactbot.sensors.nose import Calibration
+    from olfactbot.calibration.nose import Calibration
 
 MAX_CANDIDATES = 100_000
 FEWEST_NESTS, MOST_NESTS, CANDIDATES_PER_NEST = 3, 25, 9

@@ -10,7 +10,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 from olfactbot.readings.columns import HIGHEST_VALUE, SENSOR_COLUMNS, sensor_columns
 from olfactbot.tables.cells import name_key
 

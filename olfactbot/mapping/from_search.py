@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.calibration.nose import window_s
 from olfactbot.mapping.gas_map import GasMap, gas_map
 from olfactbot.messages import Mission
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.routes import FloorCells
-from olfactbot.sensors.nose import window_s
 
 GAS_MAP = "gas_map.npz"
 

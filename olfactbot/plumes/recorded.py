@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from olfactbot.archives import read_arrays
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
 from olfactbot.files import atomic
+from olfactbot.io.archives import read_arrays
+from olfactbot.io.versions import check_version
 from olfactbot.plumes.plume import Plume
 from olfactbot.timeline import Timeline
 from olfactbot.units import gas_name, ppm_per_mg_m3
@@ -83,9 +84,8 @@ def load_recording(path: str | Path) -> Recording:
     arrays = read_arrays(
         Path(path), MAX_BYTES, "is not a whole NPZ file of numbers. Save it with numpy.savez."
     )
+    check_version(path, arrays.pop("format", FORMAT), FORMAT)
     try:
-        if not np.array_equal(arrays.pop("format", FORMAT), FORMAT):
-            raise UserError(f"its format is not {FORMAT}. Upgrade olfactbot to read it.")
         # Without heights, the frames hold at every height.
         times_s, *axes_m = axes = [_axis(arrays, name) for name in (AXES if "z_m" in arrays else AXES[:3])]
         shape = tuple(map(len, axes))

@@ -10,7 +10,6 @@ from olfactbot.arrays import Floats
 from olfactbot.errors import UserError, suggest
 from olfactbot.tables import Table
 from olfactbot.tables.cells import name_key
-from olfactbot.tables.notices import say
 from olfactbot.units import (
     MOLAR_MASS_G_MOL,
     OTHER_NAMES,
@@ -21,7 +20,6 @@ PPM = {"ppm": 1.0, "ppmv": 1.0, "ppb": 1e-3, "ppbv": 1e-3}
 MG_M3 = {"mg_m3": 1.0, "ug_m3": 1e-3, "μg_m3": 1e-3}
 GAS_WORDS = re.compile(f"_({'|'.join([*MOLAR_MASS_G_MOL, *OTHER_NAMES])})_")
 SENSOR_COLUMNS = ("sensor", "sensor_id", "sensor_name", "station", "exposure")
-TIME_COLUMNS = ("time_utc", "time", "timestamp", "datetime", "date_time")
 FARTHEST_M, HIGHEST_VALUE = 1e8, 1e12
 
 
@@ -101,23 +99,6 @@ def unit_of(table: Table, column: str, given: Given) -> str | None:
     if unit and wanted and unit != wanted:
         raise UserError(f"{table.path}: column '{column}' is not in {given.unit}. Leave out --unit.")
     return unit or wanted or None
-
-
-def times_s(table: Table) -> Floats | None:
-    """NaN in a row that lacks it. A bare number may be in any unit, so it is not taken for a time."""
-    if "time_s" in table:
-        return table.numbers(["time_s"])[:, 0]
-    name = first_of(table, TIME_COLUMNS)
-    if name is None:
-        return None
-    if name in table.numeric_names():
-        say(
-            f"{table.path}: column '{name}' has no unit, so it is not used. If it is seconds, name it time_s."
-        )
-        return None
-    with_date = "date" in table and name_key(name) == "time"
-    stamps = table.times(*["date"] * with_date, name)
-    return (stamps - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def positions_m(table: Table, flat: bool) -> tuple[Floats, Floats]:

@@ -21,6 +21,7 @@ from olfactbot.readings.positions import Positions, sensor_key
 from olfactbot.readings.survey import Survey
 from olfactbot.tables import Table
 from olfactbot.tables.cells import name_key
+from olfactbot.tables.clock import times_s
 from olfactbot.tables.notices import say, say_left_out
 from olfactbot.units import gas_name
 
@@ -68,7 +69,7 @@ def read_survey(
         )
     gains, zeros = gains_and_zeros(names, given)
     values = gains[sensors] * (values - zeros[sensors])
-    times, stability = columns.times_s(table), weather.stability(table, given)
+    times, stability = times_s(table), weather.stability(table, given)
     survey = Survey(
         values=values,
         unit=unit or "",

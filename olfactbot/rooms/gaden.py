@@ -11,7 +11,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 from olfactbot.rooms.voxels import AIR, MAX_VOXELS, OPENING, SOLID, Voxels
 
 OCCUPANCY_NAME = "OccupancyGrid3D.csv"

@@ -9,7 +9,7 @@ from scipy.ndimage import label
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 from olfactbot.rooms.room import Corner
 from olfactbot.rooms.triangles import SNAP, mark
 from olfactbot.rooms.voxels import AIR, MAX_VOXELS, OPENING, SOLID, Voxels

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 
 YAML_SUFFIXES = (".yaml", ".yml")
 MAX_YAML_BYTES = 100_000

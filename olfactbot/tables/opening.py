@@ -15,7 +15,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 from olfactbot.tables.blocks import BLOCK_BYTES, Codes, count_before, in_threads
 from olfactbot.tables.cells import is_number
 from olfactbot.tables.notices import say

@@ -104,7 +104,7 @@ def test_a_value_that_cannot_serve_is_refused(tmp_path):
     (tmp_path / "cut.npz").write_bytes(SHIPPED[0].read_bytes()[:5000])
     with zipfile.ZipFile(tmp_path / "other.npz", "w") as archive:
         archive.writestr("notes.txt", "hello")
-    messages = {"newer": "Upgrade", "missing": "Cannot read"}
+    messages = {"newer": "upgrade", "missing": "Cannot read"}
     for name in ("newer", "narrow", "pickled", "cut", "other", "missing"):
         scenario = load_grid_scenario(
             "grid-small", {"controllers.planner.value": str(tmp_path / f"{name}.npz")}

@@ -54,7 +54,7 @@ def test_a_recording_in_format_1_still_opens():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "Upgrade olfactbot"),
+        ({"format": 2}, "upgrade"),
         ({"time_s": None}, "no array 'time_s'"),
         ({"x_m": [3, 1, 0]}, "x_m must be one row of rising numbers"),
         ({"x_m": ["a", "b", "c"]}, "x_m must hold only finite numbers"),

@@ -8,8 +8,8 @@ from olfactbot.airflow.imports.columns import LENGTHS, SPEEDS, find_column, find
 from olfactbot.airflow.imports.paraview import POSITIONS
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.readings.columns import times_s
 from olfactbot.tables import Table
+from olfactbot.tables.clock import times_s
 
 # Not ParaView's names, since a table of those with no positions is a cloud that was exported without them.
 COMPONENTS = ("u v w", "u v")

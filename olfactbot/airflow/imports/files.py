@@ -6,7 +6,7 @@ from pathlib import Path
 from olfactbot.airflow.imports.gaden import COMPONENTS, is_gaden
 from olfactbot.airflow.imports.paraview import EXPORT
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 from olfactbot.rooms.gaden import OCCUPANCY_NAME
 from olfactbot.rooms.gaden_project import find_configuration
 

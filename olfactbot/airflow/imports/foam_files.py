@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 
 MAX_BYTES, PIECE = 2_000_000_000, 4_000_000
 HEADER = re.compile(rb"FoamFile\s*\{(.*?)\}", re.DOTALL)

@@ -10,7 +10,7 @@ import numpy as np
 from olfactbot.airflow.imports.foam_files import FoamFile, stored
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 
 TIME_NAME = re.compile(r"\d+(\.\d*)?(e[-+]?\d+)?")
 MESH_FILES = ("points", "faces", "owner", "neighbour")

@@ -8,7 +8,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 from olfactbot.rooms.gaden import OCCUPANCY_NAME, lines_of, read_layers, read_occupancy
 from olfactbot.rooms.grid import Grid
 from olfactbot.rooms.room import Room

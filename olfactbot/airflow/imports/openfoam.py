@@ -11,7 +11,7 @@ from olfactbot.airflow.imports.foam_files import FoamFile, stored
 from olfactbot.airflow.imports.foam_mesh import TIME_NAME, Meshes, time_names
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 
 STEADY = re.compile(rb"ddtSchemes\s*\{[^}]*\bdefault\s+(bounded\s+)?(steadyState|localEuler)")
 TURBULENCE = ("k", "epsilon", "nut")

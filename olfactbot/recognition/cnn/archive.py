@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from olfactbot.archives import read_arrays
 from olfactbot.errors import UserError
 from olfactbot.files import atomic
+from olfactbot.io.archives import read_arrays
+from olfactbot.io.versions import check_version
 
 VERSION = 1
 MAX_BYTES = 500_000_000
@@ -35,8 +36,7 @@ def opened(path: Path, kind: str) -> Iterator[Arrays]:
     arrays = read_arrays(path, MAX_BYTES, f"is not a whole {kind}. {cure}")
     if not is_kind(arrays, kind):
         raise UserError(f"{path} is not a {kind} of the localisation CNN. {cure}")
-    if str(arrays.get("version")) != str(VERSION):
-        raise UserError(f"{path} was saved by a newer olfactbot. Upgrade to read it.")
+    check_version(path, arrays.get("version"), VERSION)
     try:
         if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f"):
             raise ValueError("a number is not finite")

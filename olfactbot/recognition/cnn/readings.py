@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from olfactbot.archives import read_arrays
 from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
+from olfactbot.io.archives import read_arrays
+from olfactbot.io.versions import check_version
 from olfactbot.locating.car_log import is_car_log
 from olfactbot.mapping import gas_map
 from olfactbot.readings.columns import Given
@@ -89,8 +90,7 @@ def _table(path: Path, given: Given, model: Model) -> tuple[Floats, Floats]:
 def _car_map(path: Path, arrays: archive.Arrays, model: Model) -> tuple[Floats, Floats]:
     """The cells that the car came near."""
     try:
-        if int(arrays["format"]) > gas_map.FORMAT:
-            raise UserError(f"{path} was saved by a newer olfactbot. Upgrade to read it.")
+        check_version(path, arrays["format"], gas_map.FORMAT)
         points_m = np.stack(np.meshgrid(arrays["xs_m"], arrays["ys_m"]), axis=-1).astype(float)
         visited = (arrays["confidence"] >= LEAST_CONFIDENCE) & np.isfinite(points_m).all(axis=2)
         points_m, values = points_m[visited], arrays["mean_ppm"][visited].astype(float)

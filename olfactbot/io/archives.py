@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from olfactbot.errors import UserError
-from olfactbot.reading import reading
+from olfactbot.io.reading import reading
 
 # The last two are from a header that claims a vast array, and from a ZIP with a password or a rare method.
 DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError, RuntimeError)

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from olfactbot.calibration.nose import Nose
 from olfactbot.errors import UserError
 from olfactbot.messages import Observation, Pose
 from olfactbot.sensors.array import SensorArray
 from olfactbot.sensors.curves import InvertedCurves
 from olfactbot.sensors.imperfections import Imperfections
-from olfactbot.sensors.nose import Nose
 from olfactbot.sensors.simulated import SimulatedArray
 
 BARE = SensorArray(filter_s=0, adc_bits=0)

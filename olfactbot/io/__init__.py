@@ -1,0 +1,1 @@
+"""Opening files: text, JSON and NPZ, the versions of their formats, and the times in them."""
