@@ -1,6 +1,7 @@
-"""Time every feature from Python and the command line, small and ten times larger, beside its peer.
+"""Time every feature from Python and the command line, small and ten times larger.
 
-It prints the table in docs/speed.md, which explains it. Run it on an idle machine.
+Where another program does the same work, it is timed too. This prints the table in docs/speed.md,
+which explains it. Run it on an idle machine.
 """
 
 import argparse
@@ -17,13 +18,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile, mkdtemp
 
 from jobs import JOBS
-from jobs.job import Aim, Job
+from jobs.job import Job
 from jobs.timing import MAXRSS_MB, Figure, faster
 
-HEADER = ("Job", "Size", "Python, s", "MB", "Command, s", "MB", "Beside", "Its s", "Lead")
+HEADER = ("Job", "Size", "Python, s", "MB", "Command, s", "MB", "Peer", "Its s", "Lead")
 ENVIRONMENT = os.environ | {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-    "PYTHONPATH": str(Path(__file__).resolve().parent),
+    "PYTHONPATH": os.pathsep.join(
+        filter(None, [str(Path(__file__).resolve().parent), os.getenv("PYTHONPATH")])
+    ),
 }
 
 
@@ -90,12 +93,11 @@ def rows_of(bench: Bench, cold: bool) -> list[list[str]]:
 def peers(bench: Bench, ours: list[Figure]) -> list[list[str]]:
     """For each size, the peer's name, its time for as much work as ours did, and the ratio."""
     peer = bench.job.peer
-    if isinstance(peer, Aim):
-        rates = [peer.seconds] * len(ours)
-    elif absent := lacking(peer.needs):
+    if peer is None:
+        return [[]] * len(ours)
+    if absent := lacking(peer.needs):
         return [[f"{peer.name}: {absent} is not installed"]] * len(ours)
-    else:
-        rates = [figure.seconds / (figure.amount or 1) for figure in bench.python("peer")]
+    rates = [figure.seconds / (figure.amount or 1) for figure in bench.python("peer")]
     times = [rate * (figure.amount or 1) for rate, figure in zip(rates, ours, strict=True)]
     return [[peer.name, short(s), f"{short(s / own.seconds)}×"] for s, own in zip(times, ours, strict=True)]
 

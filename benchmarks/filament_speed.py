@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from olfactbot.airflow.wind import Wind
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.messages import Command
 from olfactbot.plumes.filaments import FilamentPlume
@@ -39,7 +38,7 @@ def points_in_air(room: Room, count: int) -> np.ndarray:
     return points_m[~solid.any(axis=1)][:count]
 
 
-def office_plume(alive: int) -> tuple[FilamentPlume, Room, Wind]:
+def office_plume(alive: int) -> tuple[FilamentPlume, Room]:
     scenario = load_scenario("office")
     room = build_room(scenario)
     settings = scenario.plume.filaments.model_copy(update={"per_s": alive / FILAMENTS_ALIVE_PER_RATE})
@@ -47,11 +46,11 @@ def office_plume(alive: int) -> tuple[FilamentPlume, Room, Wind]:
     plume = FilamentPlume([source], wind, room, settings, np.random.default_rng(0))
     while len(plume.centres_m) < alive and plume.time_s < 1000:
         plume.advance(1.0)
-    return plume, room, wind
+    return plume, room
 
 
 def filaments(alive: int) -> None:
-    plume, room, _ = office_plume(alive)
+    plume, room = office_plume(alive)
     count = len(plume.centres_m)
     print(f"{count:,} filaments alive after {plume.time_s:.0f} s")
     for batch in (100_000, 10_000, 1000):

@@ -1,4 +1,4 @@
-"""Microseconds of CPU a step on the grid benchmark, through each interface and beside plain NumPy."""
+"""Microseconds of CPU a step on the grid benchmark, through each interface."""
 
 import json
 import os
@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy_grid import PlainGrid
 
 from olfactbot.controllers.grid import GridBelief, GridProblem
 from olfactbot.envs.grid import GridEnv
@@ -49,16 +48,6 @@ def through_the_command(scenario: str, episodes: int) -> int:
     return json.loads(printed)["results"][0]["total_steps"]
 
 
-def in_numpy(scenario: str, least_steps: int) -> int:
-    problem, rng, steps = GridEnv(scenario).problem, np.random.default_rng(0), 0
-    grid = PlainGrid(
-        tuple(problem.shape), problem.levels, problem.lambda_cells, problem.intensity, problem.windy
-    )
-    while steps < least_steps:
-        steps += grid.search("infotaxis", problem.start, 1, 200, rng)
-    return steps
-
-
 def in_gymnasium(scenario: str, steps: int) -> int:
     env = GridEnv(scenario)
     env.reset(seed=0)
@@ -77,7 +66,6 @@ if __name__ == "__main__":
             "planner": microseconds(partial(run, "planner"), episodes // 15),
             "infotaxis in Python": microseconds(partial(run, PythonInfotaxis), episodes // 15),
             "gymnasium step": microseconds(partial(in_gymnasium, scenario), 10_000),
-            "plain NumPy": microseconds(partial(in_numpy, scenario), 1000),
             "infotaxis, whole command": microseconds(partial(through_the_command, scenario), 4 * episodes),
         }
         print(

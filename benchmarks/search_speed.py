@@ -10,7 +10,6 @@ import numpy as np
 
 from olfactbot.controllers import make_controller
 from olfactbot.envs import SimulatedCarEnv
-from olfactbot.envs import bullet as physics
 from olfactbot.experiments.episode import run_episode
 
 COMMAND = Path(sys.executable).with_name("olfactbot")
@@ -58,9 +57,6 @@ def main() -> None:
     search_speed("breeze", "breeze", 10)
     search_speed("office", "office", 3, **{"imperfections.inflow_error": 0})
     search_speed("clean air on ten times the floor", "breeze", 1, sources=[], **TEN_TIMES_THE_FLOOR)
-
-    physics.PHYSICS_HZ, physics.SOLVER_ITERATIONS = 240, 50
-    print(f"baseline, with PyBullet's default step and solver: {environment_speed('olfactbot/Car-v0'):.0f}×")
 
 
 if __name__ == "__main__":

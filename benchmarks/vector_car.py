@@ -1,4 +1,4 @@
-"""Car steps a second on one core: the native vector environment, beside gymnasium's loop over single ones."""
+"""Car steps a second on one core, in the native vector environment."""
 
 import time
 from typing import Any
@@ -43,5 +43,3 @@ if __name__ == "__main__":
     measure("breeze, with the Nose", VectorWithNose(gymnasium.make_vec(NAME, 1024)), 500)
     measure("crates", gymnasium.make_vec(NAME, 1024, scenario="crates"), 500)
     measure("gusts", gymnasium.make_vec(NAME, 16, scenario="gusts"), 300)
-    measure("breeze, gymnasium's SyncVectorEnv", gymnasium.make_vec(NAME, 16, "sync"), 500)
-    measure("gusts, gymnasium's SyncVectorEnv", gymnasium.make_vec(NAME, 16, "sync", scenario="gusts"), 300)

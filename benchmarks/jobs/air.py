@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from jobs.job import Aim, Did, Job, Peer, Work, sets
+from jobs.job import Did, Job, Peer, Work, sets
 
 ANNEX20 = {1600: {"airflow.cell_m": 0.25, "airflow.wall_cell_m": 0.04}, 10_000: {}}
 OFFICE = {11_000: {"airflow.cell_m": 0.34}, 80_000: {}}
@@ -54,33 +54,11 @@ def transporting(cells: int, ours: bool) -> Work:
     return lambda: Did(seconds=by_scipy(transport, release))
 
 
-class PlainFilaments:
-    """Farrell's filaments as NumPy would have them: a random walk, and a sum of Gaussians."""
-
-    def __init__(self, centres_m: Any, wind: Any) -> None:
-        import numpy
-
-        self._np, self._rng, self._wind = numpy, numpy.random.default_rng(0), wind
-        self._centres_m, self._sigmas_m = centres_m, numpy.full(len(centres_m), 0.1)
-
-    def advance(self, step_s: float) -> None:
-        self._centres_m += self._wind.velocity(self._centres_m, 0) * step_s
-        self._centres_m += self._rng.normal(0, 0.02 * step_s**0.5, self._centres_m.shape)
-        self._sigmas_m += 0.002 * step_s
-
-    def concentration(self, points_m: Any) -> Any:
-        from scipy.spatial.distance import cdist
-
-        exponents = cdist(points_m, self._centres_m, "sqeuclidean") * (-0.5 / self._sigmas_m**2)
-        return self._np.exp(exponents.clip(-50)) @ self._sigmas_m**-3
-
-
-def drifting(alive: int, ours: bool) -> Work:
+def drifting(alive: int) -> Work:
     """Ten seconds in the office, read at a car's two heads every step and at 1,000 points every second."""
     from filament_speed import office_plume, points_in_air
 
-    plume, room, wind = office_plume(alive)
-    plume = plume if ours else PlainFilaments(plume.centres_m, wind)
+    plume, room = office_plume(alive)
     points_m = points_in_air(room, 1000)
 
     def work() -> None:
@@ -148,7 +126,6 @@ JOBS = [
         (11_000, 80_000),
         lambda n: solving("office", OFFICE[n]),
         lambda n: f"olfactbot airflow office {sets(OFFICE[n])}",
-        Aim("our aim, 60 s for the large", 60 / 80_000),
         solves=True,
     ),
     Job(
@@ -171,14 +148,7 @@ JOBS = [
         needs=("blockMesh",),
         solves=True,
     ),
-    Job(
-        "filaments",
-        "alive",
-        (800, 8000),
-        lambda n: drifting(n, True),
-        None,
-        Peer("NumPy, with no walls", lambda n: drifting(n, False)),
-    ),
+    Job("filaments", "alive", (800, 8000), drifting, None),
     Job(
         "transport",
         "cells",

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from jobs.job import Aim, Job, Work
+from jobs.job import Job, Work
 
 DRIVE = """exec 3< <(exec olfactbot car emulate --fast); trap "kill $!; wait $! || true" EXIT
 read -r port <&3
@@ -37,14 +37,13 @@ def replaying(seconds: int) -> Work:
 
 
 JOBS = [
-    Job("car-emulate", "s", (30, 300), emulating, DRIVE, Aim("real time", 1)),
+    Job("car-emulate", "s", (30, 300), emulating, DRIVE),
     Job(
         "car-replay",
         "s",
         (30, 300),
         replaying,
         "olfactbot car replay run --controller car_log:Circler",
-        Aim("real time", 1),
         prepare=lambda n: emulating(n)(),
     ),
 ]

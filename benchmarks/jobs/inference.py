@@ -54,33 +54,16 @@ def studying(subsets: int) -> Work:
     from olfactbot.locating.study import study
 
     posed = problem()
-    return lambda: Did(len(study(posed, sizes=[5], subsets=subsets).sizes) + 1)
-
-
-def locating_each(subsets: int) -> Work:
-    import numpy as np
-
-    posed = problem()
-    return lambda: posed.solve(np.random.default_rng(0)) and Did(1)
+    return lambda: study(posed, sizes=[5], subsets=subsets)
 
 
 def placing(count: int) -> Work:
     import numpy as np
 
-    from olfactbot.locating.place import RELEASES, place
+    from olfactbot.locating.place import place
     from olfactbot.locating.site import Site
 
-    return lambda: place(Site("district"), count, winds=np.exp(1j * np.radians([15.0]))) and Did(RELEASES)
-
-
-def forward_solves(count: int) -> Work:
-    import numpy as np
-
-    from olfactbot.locating.site import Site
-
-    transport = Site("district").transport(0)
-    releases = [transport.release(np.array([x_m, 60, 25.0])) for x_m in range(10, 110, 10)]
-    return lambda: Did(len([transport.steady(release) for release in releases]))
+    return lambda: place(Site("district"), count, winds=np.exp(1j * np.radians([15.0])))
 
 
 JOBS = [
@@ -99,7 +82,6 @@ JOBS = [
         (5, 50),
         studying,
         f"olfactbot network study r.csv {BOX_OPTION} --size 5 --subsets {{n}}",
-        Peer("a full fit for each", locating_each),
         prepare=lambda n: write_readings(10_000),
     ),
     Job(
@@ -108,6 +90,5 @@ JOBS = [
         (1, 10),
         placing,
         "olfactbot network place --count {n} --wind-from 255",
-        Peer("a forward solve for each release", forward_solves),
     ),
 ]

@@ -17,18 +17,11 @@ class Did(NamedTuple):
 
 
 class Peer(NamedTuple):
-    """`needs` names modules or programs."""
+    """Someone else's program that does the same work. `needs` names modules or programs."""
 
     name: str
     setup: Setup
     needs: tuple[str, ...] = ()
-
-
-class Aim(NamedTuple):
-    """A baseline that is stated rather than run: seconds for each unit of the work's amount."""
-
-    name: str
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ class Job:
     sizes: tuple[int, int]
     python: Setup
     command: str | Callable[[int], str] | None
-    peer: Peer | Aim
+    peer: Peer | None = None
     prepare: Callable[[int], object] = lambda size: None
     needs: tuple[str, ...] = ()
     solves: bool = False

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from jobs.job import Aim, Did, Job, Peer, Work
+from jobs.job import Did, Job, Peer, Work
 
 ROWS, WINDOW = (60_480, 604_800), 120
 CNN, CNN_OPTIONS = {"crop_m": 3, "width": 8}, "--crop 3 --width 8"
@@ -100,32 +100,6 @@ def training_cnn(epochs: int) -> Work:
     return lambda: train("d.npz", epochs=epochs, **CNN)
 
 
-def bare_network(epochs: int) -> Work:
-    """A floor rather than a peer: as many of PyTorch's steps, with no crops, checks or checkpoints."""
-    import torch
-
-    from olfactbot.recognition.cnn import training
-    from olfactbot.recognition.cnn.dataset import Dataset
-    from olfactbot.recognition.cnn.encoding import CHANNELS
-    from olfactbot.recognition.cnn.network import Network
-
-    network, side = Network(CNN["width"]), training.crop_side(Dataset.load("d.npz").frame, CNN["crop_m"])
-    optimiser, crops = (
-        torch.optim.Adam(network.parameters()),
-        torch.rand(training.BATCH, CHANNELS, side, side),
-    )
-
-    def work() -> Did:
-        for _ in range(training.STEPS):
-            optimiser.zero_grad()
-            network(crops).loss(torch.ones(training.BATCH, 2)).mean().backward()
-            optimiser.step()
-        # Each epoch that is asked for is run in both stages.
-        return Did(0.5)
-
-    return work
-
-
 def write_cnn(sensors: int) -> None:
     import numpy as np
 
@@ -144,7 +118,7 @@ def predicting_cnn(sensors: int) -> Work:
     from olfactbot.tables import read_table
 
     model, rows = Model.load("m.npz"), read_table("r.csv").numbers(["x_m", "y_m", "ch4_mg_m3"])
-    return lambda: model.predict_from(rows[:, :2], rows[:, 2]) and Did(1)
+    return lambda: model.predict_from(rows[:, :2], rows[:, 2])
 
 
 JOBS = [
@@ -181,7 +155,6 @@ JOBS = [
         (1, 10),
         training_cnn,
         f"olfactbot cnn train d.npz --epochs {{n}} {CNN_OPTIONS} --out m.npz --overwrite",
-        Peer("the network alone, on one batch", bare_network),
         prepare=lambda n: simulating_maps(12)().save("d.npz"),
         needs=("torch",),
     ),
@@ -191,7 +164,6 @@ JOBS = [
         (30, 300),
         predicting_cnn,
         "olfactbot cnn predict m.npz r.csv",
-        Aim("our aim", 0.01),
         prepare=write_cnn,
         needs=("torch",),
     ),

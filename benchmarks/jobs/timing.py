@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from jobs import JOBS
-from jobs.job import Did, Peer, Work
+from jobs.job import Did, Work
 
 # A run shorter than this is repeated once, and the faster counts.
 BRIEF_S = 1.5
@@ -48,7 +48,7 @@ def timed(work: Work, size: int, clock: Callable[[], float]) -> Figure:
 
 def main(name: str, role: str, clock: str) -> list[Figure]:
     job, figures = JOBS[name], []
-    setup = job.peer.setup if role == "peer" and isinstance(job.peer, Peer) else job.python
+    setup = job.peer.setup if role == "peer" and job.peer else job.python
     for size in job.sizes[: 1 if role == "cold" else 2]:
         os.chdir(f"../{size}")
         if role == "prepare":

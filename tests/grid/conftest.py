@@ -9,7 +9,7 @@ from olfactbot.scenarios.grid import load_grid_scenario
 
 @pytest.fixture(scope="session")
 def oracle_for():
-    plain = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "numpy_grid.py")["PlainGrid"]
+    plain = runpy.run_path(Path(__file__).with_name("oracle.py"))["PlainGrid"]
     return lambda p: plain(tuple(p.shape), p.levels, p.lambda_cells, p.intensity, p.windy)
 
 

@@ -1,6 +1,6 @@
 """The grid benchmark in plain NumPy, straight from its definitions.
 
-It is the tests' oracle and a baseline for speed, and shares no code with olfactbot.
+It is the tests' oracle, and shares no code with olfactbot.
 """
 
 import math
