@@ -11,7 +11,7 @@ from collections.abc import Callable
 from importlib import import_module, util
 from pathlib import Path
 
-import numba  # noqa: F401  Most commands have it loaded, and then it reads all but short tables.
+import pandas  # noqa: F401  Once it is imported, it reads all but short tables.
 import numpy as np
 import pandas as pd
 

@@ -57,7 +57,7 @@ def parse_overrides(assignments: Sequence[str] | None) -> dict[str, Any]:
     for assignment in assignments or ():
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals and text):
-            raise UserError(f"--set {assignment}: write KEY=VALUE, as in wind.speed_m_s=0.8.")
+            raise UserError(f"Cannot set {assignment}: write KEY=VALUE, as in wind.speed_m_s=0.8.")
         try:
             overrides[key] = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):

@@ -1,1 +1,1 @@
-"""Opening files: text, JSON and NPZ, the versions of their formats, and the times in them."""
+"""Opening files: JSON and NPZ within limits of size, and the versions of their formats."""

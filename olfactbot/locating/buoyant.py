@@ -33,14 +33,14 @@ class Hits:
     def __post_init__(self) -> None:
         if self.threshold is None:
             raise UserError(
-                "How large a rise counts as a hit? Give --threshold in the readings' unit, about a fifth of "
-                "the highest rise. For readings that are counts already, give --threshold 1 --window 1."
+                "How large a rise counts as a hit? Give `threshold` in the readings' unit, about a fifth of "
+                "the highest rise. For readings that are counts already, give `threshold=1` `window=1`."
             )
-        for option, value in (("--threshold", self.threshold), ("--rise-speed", self.rise_m_s)):
+        for option, value in (("`threshold`", self.threshold), ("`rise_m_s`", self.rise_m_s)):
             if value is not None and not 0 < value < math.inf:
                 raise UserError(f"{option} is {value:g}. It must be above 0.")
         if not 1 <= self.window <= LONGEST_WINDOW:
-            raise UserError(f"--window is {self.window}. Give 1 to {LONGEST_WINDOW:,} readings.")
+            raise UserError(f"`window` is {self.window}. Give 1 to {LONGEST_WINDOW:,} readings.")
 
 
 class Tracker:
@@ -95,7 +95,7 @@ def track(survey: Survey, box: Box, hits: Hits, rng: np.random.Generator) -> Loc
     by_sensor = survey.rows_by_sensor()
     firsts = np.array([rows[0] for rows in by_sensor])
     if survey.moves() or (survey.points_m != survey.ends_m).any():
-        raise UserError("The buoyant model needs point sensors that stay in place. Choose another --model.")
+        raise UserError("The buoyant model needs point sensors that stay in place. Choose another `model`.")
     tracker = Tracker(
         [survey.names[each] for each in survey.sensors[firsts]], survey.points_m[firsts], box, hits, rng
     )

@@ -32,7 +32,7 @@ def is_car_log(table: Table) -> bool:
 def read_car_log(table: Table, given: Given, needs_wind: bool, site: "Site | None") -> Survey:
     """A real run's header tells its car and its rough wind. Without a site, positions are raw odometry."""
     car, told_m_s = site.scenario.car if site else Car(), None
-    if (table.path.parent / HEADER).exists():
+    if table.path.is_file() and (table.path.parent / HEADER).exists():
         from olfactbot.experiments.run_log import load_run
 
         header = load_run(table.path.parent).header
@@ -40,10 +40,10 @@ def read_car_log(table: Table, given: Given, needs_wind: bool, site: "Site | Non
     gassy = [
         key for key in map(name_key, table.names) if key.endswith("_ppm") and not key.startswith("true_")
     ]
-    if not gassy or given.sensors or given.calibration or given.column:
+    if not gassy or given.sensors is not None or given.calibration or given.column:
         raise UserError(
             f"{table.path} is a car's log, whose _ppm columns are read as they are. Keep them, and leave out "
-            "--sensors, --calibration and --column."
+            "`sensors`, `calibration` and `column`."
         )
     names = [GAS_WORDS.split(name)[0] for name in gassy]
     known = {head.name: head for head in car.sensors.heads}

@@ -68,7 +68,7 @@ class Rows:
     def __call__(self, chunk: bytes) -> Floats:
         *lines, self._rest = (self._rest + chunk).replace(b"\r", b"\n").split(b"\n")
         if len(self._rest) > LONGEST_LINE_BYTES:
-            raise UserError("The readings have no line breaks. Check --baud, and send a line for each time.")
+            raise UserError("The readings have no line breaks. Check `baud`, and send a line for each time.")
         rows = [self._row(line.decode("utf-8-sig", "replace")) for line in lines if line.strip()]
         return np.array([row for row in rows if row is not None]).reshape(-1, len(self._names))
 

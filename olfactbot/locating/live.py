@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,10 +22,8 @@ from olfactbot.readings import columns, weather
 from olfactbot.readings.calibrated import gains_and_zeros
 from olfactbot.readings.columns import Given
 from olfactbot.readings.positions import Positions
-from olfactbot.tables import Table, open_log
-from olfactbot.tables.cells import Spelling
+from olfactbot.tables import open_log, read_table
 from olfactbot.tables.notices import say
-from olfactbot.tables.records import Records
 
 REPORT_S = 1.0
 MOST_STRAY_LINES = 50
@@ -53,8 +52,8 @@ def follow(
     report: Callable[[Progress], None] | None = None,
 ) -> Location:
     """Until `seconds` pass, the feed ends or fails, or Ctrl-C. Every row is on disk as soon as it arrives."""
-    if not given.sensors:
-        raise UserError("Live readings have a column for each sensor. Give their positions with --sensors.")
+    if given.sensors is None:
+        raise UserError("Live readings have a column for each sensor. Give their positions with `sensors`.")
     positions = Positions.read(given.sensors, flat=True)
     names, (gains, zeros) = positions.names, gains_and_zeros(positions.names, given)
     searched = make_box(box_around(positions.points_m), box, heights_m)
@@ -88,7 +87,7 @@ def follow(
     if not count:
         raise UserError(
             f"No readings came. Send a header that names the sensors and then a line for each time, or lines "
-            f"of {len(names)} numbers in the order of {positions.path}. On a port, check --baud."
+            f"of {len(names)} numbers in the order of {positions.path}. On a port, check `baud`."
         )
     if parse.skipped:
         say(f"Left out {parse.skipped:,} lines that held no readings or were cut short.")
@@ -109,7 +108,7 @@ def _progress(tracker: Tracker, rows: int, hits: Hits) -> Progress:
 def _mg_m3_per_unit(headings: list[str], path: Path, given: Given) -> float:
     """From the header's unit or the one given, with the air as given. NaN if they do not tell."""
     column = headings[0] if headings else "readings"
-    bare = Table(path, [column], Records.of([""]), np.ones(1, int), Spelling.of([], ","), frozenset())
+    bare = replace(read_table(path, text="readings\n0"), names=[column])
     try:
         unit = columns.unit_of(bare, column, given)
         return float(weather.mg_m3_per_unit(bare, column, unit, given)[0]) if unit else math.nan

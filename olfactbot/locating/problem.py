@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,7 @@ from olfactbot.readings.columns import FARTHEST_M, Given
 from olfactbot.readings.loading import read_survey
 from olfactbot.readings.means import average
 from olfactbot.readings.survey import Survey
-from olfactbot.tables import read_table
+from olfactbot.tables import TableLike, read_table
 from olfactbot.tables.notices import say
 
 if TYPE_CHECKING:
@@ -48,20 +49,22 @@ class Problem:
     @classmethod
     def read(
         cls,
-        path: str | Path,
+        path: TableLike,
         given: Given,
         model: str | None = None,
         site: "Site | None" = None,
         box: Sequence[float] | None = None,
         heights_m: Sequence[float] | None = None,
     ) -> "Problem":
-        """`path` is a table, or the folder of a search."""
+        """`path` is a table's file, a DataFrame, or the folder of a search."""
         model = model or ("adjoint" if site and site.has_own_flow else "gaussian")
         if model not in MODELS:
             raise UserError(f"'{model}' is not a model. {suggest(model, MODELS)}")
         if model == "adjoint" and site is None:
-            raise UserError("The adjoint model needs the room or site. Give its scenario with --site.")
-        table = read_table(Path(path, "trajectory.csv") if Path(path).is_dir() else path, given.missing)
+            raise UserError("The adjoint model needs the room or site. Give its scenario with `site`.")
+        if isinstance(path, str | PathLike) and Path(path).is_dir():
+            path = Path(path, "trajectory.csv")
+        table = read_table(path, given.missing)
         if driven := is_car_log(table):
             survey = read_car_log(table, given, model == "gaussian", site)
         else:
@@ -79,7 +82,7 @@ class Problem:
             highest_m = CAR_HIGHEST_M if driven else min(HIGHEST_M, *np.ptp(found[:2], axis=1) / 4)
             found = found._replace(z_m=Uniform(floor_m, floor_m + highest_m * (model != "buoyant")))
         if model == "gaussian" and found.z_m.low < 0:
-            raise UserError("--height is below the ground, which the Gaussian plume puts at 0. Raise it.")
+            raise UserError("`heights_m` is below the ground, which the Gaussian plume puts at 0. Raise it.")
         return cls(survey, found, model, site)
 
     def source_model(self) -> tuple[SourceModel[Means], Means]:
@@ -123,14 +126,14 @@ def make_box(usual: Box, box: Sequence[float] | None, heights_m: Sequence[float]
     """`usual`, but for the parts that the user gives."""
     if box is not None:
         if len(box) != 4 or not (box[0] < box[1] and box[2] < box[3] and np.abs(box).max() < FARTHEST_M):
-            raise UserError("--box needs XMIN,XMAX,YMIN,YMAX in metres, each minimum below its maximum.")
+            raise UserError("`box` needs XMIN,XMAX,YMIN,YMAX in metres, each minimum below its maximum.")
         usual = usual._replace(x_m=Uniform(*map(float, box[:2])), y_m=Uniform(*map(float, box[2:])))
     if usual.x_m.low == usual.x_m.high:
-        raise UserError("All the readings are from one place. Say where the source may be with --box.")
+        raise UserError("All the readings are from one place. Say where the source may be with `box`.")
     if heights_m is None:
         return usual
     if len(heights_m) not in (1, 2) or not -FARTHEST_M < heights_m[0] <= heights_m[-1] < FARTHEST_M:
-        raise UserError("--height needs the source's height in metres, or LOW,HIGH with the lower first.")
+        raise UserError("`heights_m` needs the source's height in metres, or LOW,HIGH with the lower first.")
     return usual._replace(z_m=Uniform(float(heights_m[0]), float(heights_m[-1])))
 
 

@@ -43,7 +43,7 @@ def predicted(table: Table, given: Given) -> tuple[str, Floats] | None:
         return None
     targets = [name for name in fit.targets if not given.gas or gas_in(name) in (None, gas_name(given.gas))]
     if len(targets) != 1:
-        raise UserError(f"{given.calibration} predicts {', '.join(fit.targets)}. Choose one gas with --gas.")
+        raise UserError(f"{given.calibration} predicts {', '.join(fit.targets)}. Choose one gas with `gas`.")
     readings = readings_of(table, fit.inputs)
     whole, values = ~np.isnan(readings).any(axis=1), np.full(len(table), np.nan)
     values[whole] = fit.predict(readings[whole])[:, fit.targets.index(targets[0])]

@@ -8,7 +8,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError, suggest
-from olfactbot.tables import Table
+from olfactbot.tables import Table, TableLike
 from olfactbot.tables.cells import name_key
 from olfactbot.units import (
     MOLAR_MASS_G_MOL,
@@ -27,8 +27,8 @@ FARTHEST_M, HIGHEST_VALUE = 1e8, 1e12
 class Given:
     """What the user says about a table. Each value stands in for its column."""
 
-    sensors: str | PathLike[str] | None = None
-    """A table of the sensors' positions."""
+    sensors: "TableLike | None" = None
+    """A table of the sensors' positions: a file or a DataFrame."""
     column: str | None = None
     gas: str | None = None
     unit: str | None = None
@@ -45,9 +45,9 @@ class Given:
 
     def __post_init__(self) -> None:
         if not abs(self.background or 0) < HIGHEST_VALUE:
-            raise UserError(f"--background is {self.background}. Give what the sensors read in clean air.")
+            raise UserError(f"`background` is {self.background}. Give what the sensors read in clean air.")
         if not 0 <= (self.noise or 0) < HIGHEST_VALUE:
-            raise UserError(f"--noise is {self.noise}. Give a reading's standard deviation in clean air.")
+            raise UserError(f"`noise` is {self.noise}. Give a reading's standard deviation in clean air.")
 
 
 def first_of(table: Table, names: tuple[str, ...]) -> str | None:
@@ -94,10 +94,10 @@ def unit_of(table: Table, column: str, given: Given) -> str | None:
     unit, wanted = split_unit(column)[1], given.unit and name_key(given.unit)
     if wanted and wanted not in PPM | MG_M3:
         raise UserError(
-            f"--unit {given.unit} is not known. {suggest(wanted, ['ppm', 'ppb', 'mg/m3', 'ug/m3'])}"
+            f"`unit` {given.unit} is not known. {suggest(wanted, ['ppm', 'ppb', 'mg/m3', 'ug/m3'])}"
         )
     if unit and wanted and unit != wanted:
-        raise UserError(f"{table.path}: column '{column}' is not in {given.unit}. Leave out --unit.")
+        raise UserError(f"{table.path}: column '{column}' is not in {given.unit}. Leave out `unit`.")
     return unit or wanted or None
 
 
@@ -107,7 +107,7 @@ def positions_m(table: Table, flat: bool) -> tuple[Floats, Floats]:
     if lacking := [name for name in needed if name not in table]:
         raise UserError(
             f"{table.path} has no column {lacking[0]}. Give positions in metres as x_m (east), y_m (north) "
-            "and z_m (above the ground), here or in a table named by --sensors."
+            "and z_m (above the ground), here or in a table named by `sensors`."
         )
     points = np.zeros((len(table), 3))
     points[:, : len(needed)] = table.numbers(needed)

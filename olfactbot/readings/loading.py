@@ -35,7 +35,7 @@ def read_survey(
     table: Table, given: Given, needs_wind: bool, raw: bool = False, convert: bool = True
 ) -> Survey:
     """With `raw`, readings may have no unit and sensors no height. Only `convert` needs the gas and air."""
-    positions = Positions.read(given.sensors, raw) if given.sensors else None
+    positions = None if given.sensors is None else Positions.read(given.sensors, raw)
     label = first_of(table, SENSOR_COLUMNS)
     if positions and not label:
         if predicted(table, given):
@@ -51,7 +51,7 @@ def read_survey(
         names, sensors, points_m, ends_m = _by_row(table, label, positions, raw)
     unit = columns.unit_of(table, column, given)
     if unit is None and not raw:
-        raise UserError(f"{table.path}: what unit is column '{column}' in? Give --unit ppm, ppb or mg/m3.")
+        raise UserError(f"{table.path}: what unit is column '{column}' in? Give `unit` as ppm, ppb or mg/m3.")
     per_unit = (
         weather.mg_m3_per_unit(table, column, unit, given)
         if unit and convert
@@ -65,7 +65,7 @@ def read_survey(
     if len(huge := np.flatnonzero((np.abs(values) > HIGHEST_VALUE) | (marker & (unit is not None)))):
         raise UserError(
             f"{table.path}, row {table.rows[rows[huge[0]]]}: {values[huge[0]]:g} is no concentration. "
-            "If it marks a gap, name it with --missing."
+            "If it marks a gap, name it with `missing`."
         )
     gains, zeros = gains_and_zeros(names, given)
     values = gains[sensors] * (values - zeros[sensors])
@@ -86,7 +86,7 @@ def read_survey(
     )
     if label and name_key(label) == "exposure":
         if not given.calibration:
-            say(f"{table.path}: took the ppm typed while recording. To read the sensors, give --calibration.")
+            say(f"{table.path}: took the ppm typed while recording. To read the sensors, give `calibration`.")
         clean = np.array(table.text(label)) == CLEAN_AIR
         if given.background is None and np.isfinite(values[clean]).any():
             survey = replace(survey, background=float(np.nanmedian(values[clean])))
@@ -114,12 +114,12 @@ def _concentration(table: Table, given: Given) -> tuple[str, Floats]:
     if not found:
         raise UserError(
             f"{table.path}: which column holds the gas? Name it with its gas and unit, as in ch4_ppm, or "
-            "give --column. For a column per sensor, give their positions with --sensors."
+            "give `column`. For a column per sensor, give their positions with `sensors`."
         )
     if len(found) > 1:
         raise UserError(
-            f"{table.path}: both '{found[0]}' and '{found[1]}' hold a gas. Choose one with --column; or, if "
-            "each is a sensor, give their positions with --sensors."
+            f"{table.path}: both '{found[0]}' and '{found[1]}' hold a gas. Choose one with `column`; or, if "
+            "each is a sensor, give their positions with `sensors`."
         )
     return found[0], table.numbers(found)[:, 0]
 

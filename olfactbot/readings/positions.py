@@ -1,7 +1,6 @@
 """A table of where each sensor stands."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
 from olfactbot.readings import columns
 from olfactbot.readings.columns import SENSOR_COLUMNS, first_of
-from olfactbot.tables import read_table
+from olfactbot.tables import TableLike, read_table
 from olfactbot.tables.cells import name_key
 
 
@@ -22,7 +21,7 @@ class Positions:
     ends_m: Floats
 
     @classmethod
-    def read(cls, path: str | PathLike[str], flat: bool = False) -> "Positions":
+    def read(cls, path: TableLike, flat: bool = False) -> "Positions":
         table = read_table(path)
         label = first_of(table, (*SENSOR_COLUMNS, "name", "id"))
         if label is None:

@@ -27,9 +27,9 @@ def mg_m3_per_unit(table: Table, column: str, unit: str, given: Given) -> Floats
         return np.full(len(table), MG_M3[unit])
     gas, wanted = gas_in(column), given.gas and gas_name(given.gas)
     if gas and wanted and gas != wanted:
-        raise UserError(f"{table.path}: column '{column}' holds {gas}, not {wanted}. Leave out --gas.")
+        raise UserError(f"{table.path}: column '{column}' holds {gas}, not {wanted}. Leave out `gas`.")
     if not (gas := gas or wanted):
-        raise UserError(f"{table.path}: which gas is in column '{column}'? Give --gas, as in --gas methane.")
+        raise UserError(f"{table.path}: which gas is in column '{column}'? Name it, as in `gas='methane'`.")
     warmth = {
         f"{stem}_{suffix}": rule
         for stem in ("temperature", "temp", "air_temperature")
@@ -38,10 +38,10 @@ def mg_m3_per_unit(table: Table, column: str, unit: str, given: Given) -> Floats
     weight = {
         f"{stem}_{suffix}": (kpa, 0.0) for stem in ("pressure", "air_pressure") for suffix, kpa in KPA.items()
     }
-    celsius = _quantity(table, warmth, given.temperature_c, "--temperature", (-90, 100), "°C")
-    kpa = _quantity(table, weight, given.pressure_kpa, "--pressure", (30, 120), "kPa")
-    assumed = [f"{ROOM_TEMPERATURE_C:g} °C (--temperature)"] * (celsius is None)
-    if assumed := assumed + [f"{SEA_LEVEL_KPA:g} kPa (--pressure)"] * (kpa is None):
+    celsius = _quantity(table, warmth, given.temperature_c, "`temperature_c`", (-90, 100), "°C")
+    kpa = _quantity(table, weight, given.pressure_kpa, "`pressure_kpa`", (30, 120), "kPa")
+    assumed = [f"{ROOM_TEMPERATURE_C:g} °C (`temperature_c`)"] * (celsius is None)
+    if assumed := assumed + [f"{SEA_LEVEL_KPA:g} kPa (`pressure_kpa`)"] * (kpa is None):
         say(f"{table.path}: took the air to be at {' and '.join(assumed)}. Only the rate depends on it.")
     per_mg_m3 = ppm_per_mg_m3(gas, _filled(celsius, ROOM_TEMPERATURE_C), _filled(kpa, SEA_LEVEL_KPA))  # type: ignore[arg-type]
     return np.full(len(table), PPM[unit]) / per_mg_m3
@@ -55,9 +55,9 @@ def winds_towards(from_deg: Floats) -> np.ndarray:
 def winds_m_s(table: Table, given: Given, needed: bool) -> np.ndarray | None:
     """NaN in a row that lacks it."""
     speeds = {f"wind_speed_{suffix}": (m_s, 0.0) for suffix, m_s in M_S.items()}
-    speed = _quantity(table, speeds, given.wind_speed_m_s, "--wind-speed", (0, 100), "m/s")
+    speed = _quantity(table, speeds, given.wind_speed_m_s, "`wind_speed_m_s`", (0, 100), "m/s")
     bearings = {"wind_from_deg": (1.0, 0.0), "wind_from": (1.0, 0.0)}
-    bearing = _quantity(table, bearings, given.wind_from_deg, "--wind-from", (-360, 360), "degrees")
+    bearing = _quantity(table, bearings, given.wind_from_deg, "`wind_from_deg`", (-360, 360), "degrees")
     if speed is not None and bearing is not None:
         return speed * winds_towards(bearing)
     if speed is None and bearing is None:
@@ -65,10 +65,10 @@ def winds_m_s(table: Table, given: Given, needed: bool) -> np.ndarray | None:
             return winds
         if not needed:
             return None
-    asks = ["its speed, as a column wind_speed_m_s or with --wind-speed"] * (speed is None)
-    asks += ["where it comes from, clockwise from north, as a column wind_from_deg or with --wind-from"] * (
-        bearing is None
-    )
+    asks = ["its speed, as a column wind_speed_m_s or with `wind_speed_m_s`"] * (speed is None)
+    asks += [
+        "where it comes from, clockwise from north, as a column wind_from_deg or with `wind_from_deg`"
+    ] * (bearing is None)
     raise UserError(f"{table.path}: what was the wind? Give {'; and '.join(asks)}.")
 
 
@@ -87,7 +87,7 @@ def stability(table: Table, given: Given) -> Ints | None:
     cells = table.text("stability") if given.stability is None else [given.stability] * len(table)
     classes = {"": 3, **{letter: place for place, letter in enumerate("ABCDEF")}, "G": 5}
     if unknown := next((cell for cell in dict.fromkeys(cells) if cell.upper() not in classes), None):
-        place = table.place(cells.index(unknown), "stability") if given.stability is None else "--stability"
+        place = table.place(cells.index(unknown), "stability") if given.stability is None else "`stability`"
         raise UserError(f"{place}: {unknown!r:.60} is not a stability class. Write a letter from A to F.")
     return np.array([classes[cell.upper()] for cell in cells])
 
@@ -112,7 +112,7 @@ def _quantity(
     if len(wrong := np.flatnonzero((values < low) | (values > high))):
         raise UserError(
             f"{table.place(wrong[0], name)}: {values[wrong[0]]:g} {unit} is not within {low:g} to {high:g}. "
-            "Check the unit in the column's name; if the value marks a gap, name it with --missing."
+            "Check the unit in the column's name; if the value marks a gap, name it with `missing`."
         )
     return None if np.isnan(values).all() else values
 

@@ -1,27 +1,166 @@
-"""The one reader of time columns."""
+"""The one reader of time columns: which columns hold a table's time, and what it is in seconds."""
+
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.tables.cells import name_key
+from olfactbot.errors import UserError
+from olfactbot.tables.cells import DATE_OR_TIME, is_blank, is_number, name_key
 from olfactbot.tables.notices import say
+from olfactbot.tables.records import SAMPLE_ROWS
 from olfactbot.tables.table import Table
 
-TIME_COLUMNS = ("time_utc", "time", "timestamp", "datetime", "date_time")
+DAY_S = 86_400
+UNITS_S = {
+    "ns|nanos|nanoseconds?": 1e-9,
+    "us|μs|micros|microseconds?": 1e-6,
+    "ms|msec|millis|milliseconds?": 1e-3,
+    "s|secs?|seconds?": 1.0,
+    "mins?|minutes?": 60.0,
+    "h|hrs?|hours?": 3600.0,
+    "days?": float(DAY_S),
+}
+UNIT = "|".join(UNITS_S)
+# A bare t, h, us or ns is as likely to be a temperature, a humidity, an ultrasonic range or north-south.
+TIME_NAME = re.compile(
+    rf"((elapsed|unix|epoch|run|up|rel|relative|sample|date)_?)?(time|time_?stamp|elapsed|epoch)(_utc)?(_({UNIT}))?"
+    rf"|t_({UNIT})|(?!(s|h|us|ns)$)({UNIT})"
+)
+CLOCK = re.compile(r"\d\d?([:.])\d\d(?:$|\1\d\d(?:$|[.,]\d+$)|[: ].*[ap]m$)", re.IGNORECASE)
+ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)$")
+# These can be nothing but the time of a reading. A column `hour` may start again daily, and `run_time_s` may
+# be a duration.
+PLAIN_NAME = re.compile(rf"(time|time_?stamp|date_?time|unix_?time|t(?=_))(_utc)?(_({UNIT}))?")
+# Seconds since 1970 will not reach this for three thousand years.
+LATEST_S = 1e11
 
 
 def times_s(table: Table) -> Floats | None:
-    """NaN in a row that lacks it. A bare number may be in any unit, so it is not taken for a time."""
-    if "time_s" in table:
-        return table.numbers(["time_s"])[:, 0]
-    name = next((table.name(name) for name in TIME_COLUMNS if name in table), None)
-    if name is None:
+    """Each row's time, with NaN for a blank. None, with a notice of the reason, if the time is in doubt."""
+    plain = [name for name in table.names if PLAIN_NAME.fullmatch(name_key(name))]
+    dates = [name for name in table.names if name_key(name) == "date"]
+    named = (find_clock(table, plain + dates) or plain[:1]) if plain else []
+    if not (clock := [table.name("time_s")] if "time_s" in table else named or find_clock(table)):
         return None
-    if name in table.numeric_names():
-        say(
-            f"{table.path}: column '{name}' has no unit, so it is not used. If it is seconds, name it time_s."
+    name = clock[-1]
+    if _is_counted(table, clock) and not unit_of(name, 0) and not re.match("unix|epoch", name_key(name)):
+        doubt = "has no unit"
+    elif name in plain:
+        return seconds_of(table, clock)
+    else:
+        try:
+            seconds = seconds_of(table, clock)
+        except UserError:
+            doubt = "cannot be read as times"
+        else:
+            steps = np.diff(seconds[~np.isnan(seconds)])
+            if (steps > 0).any() != (steps < 0).any():
+                return seconds
+            doubt = "does not run in order"
+    say(
+        f"{table.path}: column '{name}' {doubt}, so it is not used. If it is the time, name it time_s, "
+        "time_ms or, for dates, time."
+    )
+    return None
+
+
+def find_clock(table: Table, among: Sequence[str] | None = None) -> list[str]:
+    """A column of time stamps, a date's and a time's, or numeric times; or none at all."""
+    cells = {name: _head(table, name) for name in among or table.names if table.names.count(name) == 1}
+    stamped = [name for name in cells if are_stamps(cells[name])]
+    stamped.sort(key=lambda name: -len(set(cells[name])))
+    times = [name for name in stamped if are_times_of_day(cells[name])]
+    dated = [name for name in stamped if name not in times]
+    if whole := [name for name in dated if any(":" in cell for cell in cells[name])]:
+        return whole[:1]
+    if times:
+        return [*dated[:1], times[0]]
+    named = [name for name in table.numeric_names() if name in cells and TIME_NAME.fullmatch(name_key(name))]
+    named.sort(key=lambda name: not unit_of(name, 0))
+    parts = [name for name in named if re.fullmatch(UNIT, name_key(name))]
+    # Columns such as hour, minute and second add up.
+    return [name for name in named if name not in parts][:1] or parts
+
+
+def are_stamps(cells: Sequence[str]) -> bool:
+    filled = [cell.strip() for cell in cells[:SAMPLE_ROWS] if not is_blank(cell)]
+    return 2 * sum(bool(DATE_OR_TIME.match(cell) or ":" in cell[9:18]) for cell in filled) > len(filled)
+
+
+def are_times_of_day(cells: Sequence[str]) -> bool:
+    filled = [cell.strip() for cell in cells[:SAMPLE_ROWS] if not is_blank(cell)]
+    return 2 * sum(bool(CLOCK.match(cell)) for cell in filled) > len(filled)
+
+
+def unit_of(name: str, otherwise: float = 1.0) -> float:
+    """The seconds in one unit of a numeric time.
+
+    >>> unit_of("Time (ms)"), unit_of("minute")
+    (0.001, 60.0)
+    """
+    ending = name_key(name).rpartition("_")[2]
+    return next((unit for names, unit in UNITS_S.items() if re.fullmatch(names, ending)), otherwise)
+
+
+def stamp_seconds(table: Table, *names: str) -> Floats:
+    """Since 1970, with NaN for a blank."""
+    return (table.times(*names) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def has_zone(table: Table, name: str) -> bool:
+    return any(map(ZONE.search, _head(table, name)))
+
+
+def zone_seconds(table: Table, name: str) -> Floats:
+    """How far each stamp, as it is written, is ahead of UTC."""
+
+    def ahead_s(zone: re.Match[str] | None) -> int:
+        if not zone or not zone["sign"]:
+            return 0
+        return int(f"{zone['sign']}60") * (60 * int(zone["hours"]) + int(zone["minutes"] or 0))
+
+    cells = table.text(name) if has_zone(table, name) else None
+    return np.array([ahead_s(ZONE.search(cell)) for cell in cells], float) if cells else np.zeros(len(table))
+
+
+def counted_seconds(table: Table, names: Sequence[str], unit_s: float | None = None) -> Floats:
+    """The sum of numeric times. `unit_s` is for those whose names give none; the default is seconds."""
+    numbers = np.clip(table.numbers(names), -1e30, 1e30)
+    seconds = numbers @ np.array([unit_of(name, unit_s or 1.0) for name in names])
+    name, known = names[0], seconds[~np.isnan(seconds)]
+    if len(known) and np.median(known) > LATEST_S:
+        size = np.median(known) / unit_of(name, unit_s or 1.0)
+        unit = next(
+            (u for u in ("milliseconds", "microseconds") if size * unit_of(u) < LATEST_S), "nanoseconds"
         )
-        return None
-    with_date = "date" in table and name_key(name) == "time"
-    stamps = table.times(*["date"] * with_date, name)
-    return (stamps - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        say(f"{table.path}: took column '{name}' as {unit} since 1970, going by its size.")
+        return numbers[:, 0] / round(1 / unit_of(unit))
+    if not unit_s and TIME_NAME.fullmatch(name_key(name)) and not unit_of(name, 0):
+        say(f"{table.path}: took column '{name}' as seconds. If it is not, add its unit, as in time_ms.")
+    return seconds
+
+
+def seconds_of(table: Table, clock: Sequence[str]) -> Floats:
+    """The time in the columns that `find_clock` gives, with NaN for a blank. Any guess is said aloud."""
+    if _is_counted(table, clock):
+        return counted_seconds(table, clock)
+    seconds = stamp_seconds(table, *clock)
+    if are_times_of_day(_head(table, clock[0])):
+        known = np.flatnonzero(~np.isnan(seconds))
+        midnights = np.diff(seconds[known], prepend=0) < -DAY_S * 0.9
+        seconds[known] += DAY_S * np.cumsum(midnights)
+        for row in known[midnights][:1]:
+            say(f"{table.place(row, clock[0])}: took this as the next day. If not, add a column 'date'.")
+    return seconds
+
+
+def _is_counted(table: Table, clock: Sequence[str]) -> bool:
+    """Whether it holds numbers, not stamps."""
+    cells = _head(table, clock[0])
+    return not are_stamps(cells) and bool(unit_of(clock[0], 0) or any(map(is_number, cells)))
+
+
+def _head(table: Table, name: str) -> list[str]:
+    return table.select(slice(SAMPLE_ROWS)).text(name)

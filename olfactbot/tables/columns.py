@@ -1,5 +1,7 @@
-"""Cutting columns out of records: with numpy and Python, or with compiled loops where those pay."""
+"""Cutting columns out of records, and parsing the numbers in them."""
 
+import csv
+import io
 import sys
 from collections.abc import Callable, Iterable
 from math import inf, nan
@@ -10,50 +12,57 @@ from olfactbot.arrays import Floats
 from olfactbot.tables.blocks import BLOCK_BYTES, in_threads
 from olfactbot.tables.records import GAP, Records
 
-# Loading numba takes as long as numpy's parser does for the first of these sizes. The second is for a
-# program that has loaded it anyway.
-LONG_BYTES, LONG_BYTES_WITH_NUMBA = 30_000_000, 500_000
+# Importing pandas takes as long as numpy's slower parser does for the first of these sizes. The second is
+# for a program that has imported it anyway.
+LONG_BYTES, LONG_BYTES_WITH_PANDAS = 20_000_000, 200_000
 
 
-def column_text(records: Records, column: int) -> str:
-    """Each cell ends in a newline."""
-    if not _is_long(records):
-        return "".join([record.split(GAP, column + 1)[column] + "\n" for record in records])
-    from olfactbot.tables.kernels import copy_column
-
-    copy, starts = np.empty(len(records.codes), np.uint8), np.ascontiguousarray(records.starts)
-    size = copy_column(records.codes, starts, ord(records.separator), column, copy)
-    return str(copy[:size].data, "utf-8")
+def column_cells(records: Records, column: int) -> list[str]:
+    return [record.split(GAP, column + 1)[column] for record in records]
 
 
 def plain_numbers(
     records: Records, columns: list[int], point: str, is_absent: Callable[[str], bool]
 ) -> Floats:
     """Numbers as programs write them, and NaN for a cell that is absent. Any other comes out infinite."""
-    if not len(records) or not columns:
-        return np.empty((len(records), len(columns)))
-    if not _is_long(records) or len(set(columns)) < len(columns):
+    values = np.empty((len(records), len(columns)))
+    if not values.size:
+        return values
+    if not _is_long(records):
         return _loaded(records, columns, point, is_absent)
-    from olfactbot.tables.kernels import read_numbers
+    import pandas as pd
 
-    slots, values = np.full(max(columns) + 1, -1), np.empty((len(records), len(columns)))
-    slots[columns] = range(len(columns))
-    starts = np.ascontiguousarray(records.starts)
+    # Before 3.1, pandas' usual converter may miss the last bit.
+    exact = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
+    width = max(int(records.widths.max()), max(columns) + 1)
+    header = records.separator.join(map(str, range(width))).encode() + b"\n"
 
     def read(rows: slice) -> None:
-        read_numbers(records.codes, starts[rows], ord(records.separator), ord(point), slots, values[rows])
-        if (unread := np.isinf(values[rows])).any():
-            odd, places = np.flatnonzero(unread.any(axis=1)), np.flatnonzero(unread.any(axis=0))
-            wanted = [columns[place] for place in places]
-            values[rows][np.ix_(odd, places)] = _loaded(records[rows][odd], wanted, point, is_absent)
+        frame = pd.read_csv(
+            io.BytesIO(header + records[rows].lines()),
+            sep=records.separator,
+            decimal=point,
+            usecols=set(columns),
+            quoting=csv.QUOTE_NONE,
+            keep_default_na=False,
+            na_values=["", "NaN", "nan", "NA"],
+            skip_blank_lines=False,
+            low_memory=False,
+            **exact,
+        )[list(map(str, columns))]
+        if all(dtype.kind in "iuf" for dtype in frame.dtypes):
+            values[rows] = frame.to_numpy(float)
+        else:
+            values[rows] = _loaded(records[rows], columns, point, is_absent)
 
-    in_threads(read, len(records), BLOCK_BYTES * len(records) // len(records.codes) + 1)
+    # Each call of pandas has a fixed cost, so its blocks are longer.
+    in_threads(read, len(records), 4 * BLOCK_BYTES * len(records) // len(records.codes) + 1)
     return values
 
 
 def _is_long(records: Records) -> bool:
-    size = records.ends[-1] - records.starts[0] if len(records) else 0
-    return bool(size > (LONG_BYTES_WITH_NUMBA if "numba" in sys.modules else LONG_BYTES))
+    size = records.ends[-1] - records.starts[0]
+    return bool(size > (LONG_BYTES_WITH_PANDAS if "pandas" in sys.modules else LONG_BYTES))
 
 
 def _loaded(records: Records, columns: list[int], point: str, is_absent: Callable[[str], bool]) -> Floats:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import warnings
-from codecs import BOM_UTF8
 from collections.abc import Iterable
 from functools import cache
 from itertools import islice
@@ -16,7 +15,7 @@ import numpy as np
 
 from olfactbot.errors import UserError
 from olfactbot.io.reading import reading
-from olfactbot.tables.blocks import BLOCK_BYTES, Codes, count_before, in_threads
+from olfactbot.tables.blocks import count_before
 from olfactbot.tables.cells import is_number
 from olfactbot.tables.notices import say
 from olfactbot.tables.records import BREAK, GAP, NEWLINE, SAMPLE_ROWS, Records, record_of
@@ -36,55 +35,32 @@ def read_records(path: Path, text: str | None) -> tuple[Records, str]:
         with reading(path):
             if suffix in (".xlsx", ".xlsm"):
                 return Records.of(_sheet_records(path)), GAP
-            codes = _content(path) if text is None else _ended(text.encode(errors="replace"))
-        _check_size(path, len(codes) - 1)
-        plain, lines = zip(
-            *in_threads(lambda part: _survey(codes[part]), len(codes), BLOCK_BYTES), strict=True
-        )
-        if sum(lines) > MAX_ROWS:
-            raise UserError(f"{path} holds more than the limit of {MAX_ROWS:,} rows. Split it.")
-        content = codes if all(plain) else _tidied(codes.tobytes())
-        separator = _separator(bytes(content[:SAMPLE_BYTES]).decode(errors="ignore"))
-        if all(plain) and separator != " ":
-            return Records.split(codes, separator), separator
-        return _text_records(bytes(content), separator), separator
+            content = _tidied(path, _content(path) if text is None else text.encode(errors="replace"))
+        separator = _separator(content[:SAMPLE_BYTES].decode(errors="ignore"))
+        return _text_records(content, separator), separator
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from error
     except csv.Error as error:
         raise UserError(f"{path}: {error}. Close the quotation mark, or remove it.") from error
 
 
-def _content(path: Path) -> Codes:
-    """Ending in a newline. numpy gets memory for a long file several times as fast as Python does."""
+def _content(path: Path) -> bytes:
     _check_size(path, size := path.stat().st_size)
     with path.open("rb") as file:
-        if not path.is_file():
-            # A pipe has no size, and may have no end.
-            return _ended(file.read(MAX_BYTES + 1))
-        codes = np.empty(size + 1, np.uint8)
-        size = file.readinto(codes.data[:size])
-    codes[size] = NEWLINE
-    return codes[: size if size and codes[size - 1] == NEWLINE else size + 1]
+        # A pipe has no size, and may have no end.
+        return file.read(size if size and path.is_file() else MAX_BYTES + 1)
 
 
-def _ended(content: bytes) -> Codes:
-    return np.frombuffer(content.removesuffix(b"\n") + b"\n", np.uint8)
-
-
-def _survey(block: Codes) -> tuple[bool, int]:
-    """Whether it can be split as it is, and about how many lines end in it."""
-    text = block.tobytes()
-    plain = text.isascii() and not any(mark in text for mark in f'"\0\r{GAP}'.encode())
-    return plain, max(int(np.count_nonzero(block == end)) for end in (b"\n" if plain else b"\n\r"))
-
-
-def _tidied(content: bytes) -> bytes:
-    """Valid UTF-8, whose lines end in a bare newline."""
+def _tidied(path: Path, content: bytes) -> bytes:
+    """Valid UTF-8 within the limits, whose lines all end in a bare newline."""
+    _check_size(path, len(content))
     if not content.isascii():
-        content.decode()
-    content = content.removeprefix(BOM_UTF8)
+        content = content.decode("utf-8-sig").encode()
     for old, new in (b"\0", b""), (GAP.encode(), b" "), (b"\r\n", b"\n"), (b"\r", b"\n"):
         content = content.replace(old, new) if old[:1] in content else content
+    content += b"" if content.endswith(b"\n") else b"\n"
+    if len(content) > MAX_ROWS and content.count(b"\n") > MAX_ROWS:
+        raise UserError(f"{path} holds more than the limit of {MAX_ROWS:,} rows. Split it.")
     return content
 
 

@@ -8,6 +8,7 @@ from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from statistics import mode
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -19,6 +20,11 @@ from olfactbot.tables.opening import MAX_COLUMNS, read_records
 from olfactbot.tables.records import GAP, SAMPLE_ROWS, Records
 from olfactbot.tables.table import Table, as_text
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+TableLike: TypeAlias = "str | PathLike[str] | DataFrame"
+
 UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|[-%°1]|%? ?rh|°?[cfk]|pp[mbt]v?|deg\w*|rad|min|h|counts?|raw|volts?|bar"
     r"|[kmμuhc]?([msgvaω]|ohms?|pa|hz)[23]?(/\w{1,3})?"
@@ -29,13 +35,20 @@ SUMMARY = re.compile(
 FOOTER_ROWS = 10
 
 
-def read_table(
-    path: str | PathLike[str], missing: Iterable[str | float] = (), text: str | None = None
-) -> Table:
-    """Read CSV, TSV or xlsx. Cells that equal one of `missing`, such as -200, count as empty.
+def read_table(path: TableLike, missing: Iterable[str | float] = (), text: str | None = None) -> Table:
+    """Read a table as people and loggers save it.
 
-    If `text` is given, it stands for the file's content, and `path` only names it in messages.
+    Args:
+        path: A CSV, TSV or xlsx file, or a pandas DataFrame. An index that has a name or holds times is
+            one more column.
+        missing: Cells that count as empty, such as -200.
+        text: The file's content, if it is at hand. Then `path` only names it in messages.
     """
+    placeholders = frozenset(map(str, missing))
+    if not isinstance(path, str | PathLike):
+        from olfactbot.tables.frames import table_of
+
+        return table_of(path, placeholders)
     path = Path(path)
     records, separator = read_records(path, text)
     filled = records.filled()
@@ -72,7 +85,7 @@ def read_table(
         raise UserError(f"{path} has no row with a cell for each of its {len(names)} columns.")
     records = replace(records[kept], width=len(names))
     spelling = Spelling.of(GAP.join(records.spread()).split(GAP), separator)
-    return Table(path, names, records, rows[kept], spelling, frozenset(map(str, missing)))
+    return Table(path, names, records, rows[kept], spelling, placeholders)
 
 
 def _valued_columns(sample: list[list[str]]) -> list[int]:

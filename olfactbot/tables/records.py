@@ -37,7 +37,7 @@ class Records:
     width: int | None = None
 
     @classmethod
-    def split(cls, content: bytes | Codes, separator: str) -> Self:
+    def split(cls, content: bytes, separator: str) -> Self:
         """`content` ends in a newline."""
 
         def scan(part: slice) -> tuple[Ints, Ints]:
@@ -46,7 +46,6 @@ class Records:
             return part.start + ends, np.diff(count_before(marks, np.concatenate([[0], ends, [len(marks)]])))
 
         codes = np.frombuffer(content, np.uint8)
-        codes.flags.writeable = False
         breaks, counts = zip(*in_threads(scan, len(codes), BLOCK_BYTES), strict=True)
         for before, after in pairwise(counts):
             after[0] += before[-1]
@@ -88,12 +87,14 @@ class Records:
         equal[equal] = [each == record for each in self[equal]]
         return equal
 
+    def lines(self) -> bytes:
+        """As the file has them. Each run of neighbours is copied at once."""
+        firsts = np.flatnonzero(np.r_[True, self.starts[1:] != self.ends[:-1] + 1])
+        runs = map(slice, self.starts[firsts].tolist(), (self.ends[np.roll(firsts, -1) - 1] + 1).tolist())
+        return b"".join(map(self.codes.data.__getitem__, runs))
+
     def _decoded(self) -> list[str]:
-        lines: bytes | memoryview = self.codes.data[self.starts[0] : self.ends[-1]]
-        if (self.starts[1:] != self.ends[:-1] + 1).any():
-            spans = map(slice, self.starts.tolist(), self.ends.tolist())
-            lines = b"\n".join(map(self.codes.data.__getitem__, spans))
-        records = str(lines, "utf-8").replace(self.separator, GAP).split("\n")
+        records = self.lines().decode().replace(self.separator, GAP).split("\n")[:-1]
         if self.width:
             for row in np.flatnonzero(self.widths != self.width).tolist():
                 records[row] = _fitted(records[row], self.width)

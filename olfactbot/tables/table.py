@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.errors import UserError, suggest
 from olfactbot.tables.cells import BadCell, Spelling, is_blank, is_number, name_key
-from olfactbot.tables.columns import column_text, plain_numbers
+from olfactbot.tables.columns import column_cells, plain_numbers
 from olfactbot.tables.notices import say_left_out
 from olfactbot.tables.records import BREAK, GAP, Records
 
@@ -53,7 +53,7 @@ class Table:
         """Where a cell is, for the start of a message."""
         return f"{self.path}, row {self.rows[index]}, column '{self.name(name)}'"
 
-    def select(self, keep: Bools) -> Self:
+    def select(self, keep: Bools | slice) -> Self:
         return replace(self, records=self.records[keep], rows=self.rows[keep])
 
     def numeric_names(self) -> list[str]:
@@ -67,8 +67,8 @@ class Table:
         ]
 
     def text(self, name: str) -> list[str]:
-        column = column_text(self.records, self._column(name))
-        cells = column.split("\n")[:-1]
+        cells = column_cells(self.records, self._column(name))
+        column = "".join(cells)
         if not self.missing and column.isascii() and "'" not in column and BREAK not in column:
             return list(map(str.strip, cells))
         texts = {cell: "" if cell.strip() in self.missing else as_text(cell) for cell in set(cells)}
@@ -129,7 +129,7 @@ class Table:
         return is_blank(cell) or cell.strip() in self.missing
 
     def _spelt_numbers(self, column: int) -> list[float]:
-        cells = column_text(self.records, column).split("\n")[:-1]
+        cells = column_cells(self.records, column)
         try:
             numbers = self.spelling.numbers(cell for cell in cells if cell.strip() not in self.missing)
         except BadCell as error:

@@ -77,6 +77,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(table, text):
         ("a;b\n1.234;2,5\n2.500;3,5\n", "'1.234' may hold a decimal mark or a thousands"),
         ("a;b\n1.5;2\n2,5;3\n", "another decimal mark"),
         ("a,b\n900 ppb,1\n2 ppm,2\n", "follows cells that are in ppb"),
+        ("a,b\nTrue,1\nFalse,2\n", "'True' is not a number"),
         ("a,b\n900,1\n2k,2\n", "have no unit"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "most rows have 4 cells"),
         ("a,a\n1,2\n", "columns 1 and 2 are both 'a'"),
@@ -195,7 +196,7 @@ def test_every_number_is_read_to_the_last_bit(table):
 
 
 def test_odd_rows_deep_in_a_long_log_are_found_and_the_rest_keep_their_place(table, caplog, monkeypatch):
-    for module in (columns, opening, records):
+    for module in (columns, records):
         monkeypatch.setattr(module, "BLOCK_BYTES", 50_001)
     lines = [f"{row},{row / 8},é{row % 7}" for row in range(2, 60_000)]
     odd = {30_000: "t,v,tag", 40_000: ",,", 50_000: "7", 50_001: "1,2,a,3", 50_002: "50002,n/a"}

@@ -7,11 +7,11 @@ import numpy as np
 
 from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
-from olfactbot.recognition.events.clock import TIME_NAME, find_clock
 from olfactbot.recognition.events.codes import changes, series_of
 from olfactbot.settings import Settings
 from olfactbot.tables import Table
 from olfactbot.tables.cells import name_key
+from olfactbot.tables.clock import TIME_NAME, find_clock
 from olfactbot.tables.notices import say
 
 MAX_INPUTS = 64
@@ -48,12 +48,12 @@ def columns_of(
     recordings = list(dict.fromkeys([*groups, *map(table.name, found)]))
     wanted = list(dict.fromkeys(map(table.name, inputs))) if inputs else table.numeric_names()
     if label in groups:
-        raise UserError(f"'{label}' is both --label and --group. Group by a column that numbers the events.")
+        raise UserError(f"'{label}' is both `label` and `group`. Group by a column that numbers the events.")
     wanted = [name for name in wanted if inputs or name != label]
     passed = [name for name in wanted if name in (label, *recordings, *clock) or _is_bookkeeping(name)]
     kept = [name for name in wanted if name not in passed]
     if len(kept) > MAX_INPUTS:
-        raise UserError(f"{table.path}: the limit is {MAX_INPUTS} channels. Choose among them with --input.")
+        raise UserError(f"{table.path}: the limit is {MAX_INPUTS} channels. Choose among them with `inputs`.")
     numbers = np.concatenate([each.numbers(kept) for each in tables]).clip(-1e100, 1e100)
     values = dict(zip(kept, numbers.T, strict=True))
     parts = {name: np.split(values[name], np.cumsum(list(map(len, tables[:-1])), dtype=int)) for name in kept}
@@ -70,10 +70,10 @@ def columns_of(
         say(f"{table.path}: not inputs, as times, counters, groups or labels: {', '.join(passed)}.")
     kept = [name for name in kept if name not in passed]
     if not kept:
-        raise UserError(f"{table.path} has no column of readings to learn from. Name them with --input.")
+        raise UserError(f"{table.path} has no column of readings to learn from. Name them with `inputs`.")
     if not any((np.abs(values[name] - np.fmin.reduce(values[name])) > 0).any() for name in kept):
         raise UserError(
-            f"{table.path}: no input ever changes. Check the sensors, and the columns in --input."
+            f"{table.path}: no input ever changes. Check the sensors, and the columns in `inputs`."
         )
     # A counter shows lost rows as well as a clock does, unless it may have merely wrapped round.
     clocks = [
@@ -85,7 +85,7 @@ def columns_of(
 def find_label(table: Table, label: str | None) -> str:
     if name := label or next((name for name in LABEL_NAMES if name in table), None):
         return table.name(name)
-    raise UserError(f"{table.path}: no column seems to name the events. Say which does with --label.")
+    raise UserError(f"{table.path}: no column seems to name the events. Say which does with `label`.")
 
 
 def find_recordings(table: Table, label: str | None, clock: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.recognition.events.clock import DAY_S
+from olfactbot.tables.clock import DAY_S
 
 MAX_DAYS = 70
 OPENING = np.datetime64("2024-01-01T00:00:00")

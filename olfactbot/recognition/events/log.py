@@ -8,10 +8,11 @@ import numpy as np
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.calibration.dataset import readings_of
 from olfactbot.errors import UserError
-from olfactbot.recognition.events.clock import GAP_STEPS, seconds_of, tick_of
+from olfactbot.recognition.events.clock import GAP_STEPS, tick_of
 from olfactbot.recognition.events.codes import changes, series_of
 from olfactbot.recognition.events.columns import SELDOM, Columns
 from olfactbot.tables import Table
+from olfactbot.tables.clock import seconds_of
 
 HIGHEST_READING = 1e15
 # After a pause longer than both of these, the same label is another event.
@@ -51,7 +52,7 @@ def log_of(table: Table, columns: Columns, tick_s: float | None = None, sort: bo
     for row, channel in np.argwhere(np.abs(values) > HIGHEST_READING)[:1]:
         raise UserError(
             f"{table.place(row, columns.inputs[channel])}: {values[row, channel]:g} is too large. "
-            "If it is a placeholder, pass it to --missing."
+            "If it is a placeholder, pass it to `missing`."
         )
     seconds = seconds_of(table, columns.clock) if columns.clock else np.full(len(table), np.nan)
     recordings = series_of(table, columns.recordings)

@@ -7,7 +7,11 @@ import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.errors import UserError
-from olfactbot.recognition.events.clock import (
+from olfactbot.recognition.events.codes import codes_of, filled_down
+from olfactbot.recognition.events.log import Log
+from olfactbot.tables import Table
+from olfactbot.tables.cells import name_key
+from olfactbot.tables.clock import (
     DAY_S,
     are_stamps,
     are_times_of_day,
@@ -17,10 +21,6 @@ from olfactbot.recognition.events.clock import (
     unit_of,
     zone_seconds,
 )
-from olfactbot.recognition.events.codes import codes_of, filled_down
-from olfactbot.recognition.events.log import Log
-from olfactbot.tables import Table
-from olfactbot.tables.cells import name_key
 from olfactbot.tables.notices import say, say_left_out
 
 START, END = "start(ed)?|begin|began|from|on", "end(ed)?|stop(ped)?|finish(ed)?|to|until|off"
@@ -30,7 +30,7 @@ def labels_from(book: Table, label: str, logs: Sequence[Log]) -> tuple[list[str]
     """The events' names and, for each log, each row's place among them: -1 outside every entry."""
     for log in logs:
         if np.isnan(log.seconds).all():
-            raise UserError(f"{log.table.path} has no times to match the logbook's. Name them with --time.")
+            raise UserError(f"{log.table.path} has no times to match the logbook's. Name them with `time`.")
     names, kinds = codes_of(book.text(label))
     seconds, starts, ends = _times(book, logs)
     if recording := next((name for name in logs[0].columns.recordings if name in book), None):
@@ -121,5 +121,5 @@ def _refuse_restarts(book: Table, logs: Sequence[Log]) -> None:
     ).any():
         raise UserError(
             f"{book.path}: several recordings share the same times. Number them in a column of both the log "
-            "and the logbook, and name it with --group."
+            "and the logbook, and name it with `group`."
         )

@@ -9,11 +9,12 @@ from olfactbot.arrays import Floats, Ints
 from olfactbot.calibration.stored import Stored
 from olfactbot.errors import UserError
 from olfactbot.recognition.events.classifier import Classifier
-from olfactbot.recognition.events.clock import RATE_TOLERANCE, find_clock, period_of
+from olfactbot.recognition.events.clock import RATE_TOLERANCE, period_of
 from olfactbot.recognition.events.columns import Columns, find_recordings
 from olfactbot.recognition.events.features import features_of
 from olfactbot.recognition.events.log import Log, window_starts
 from olfactbot.tables import Table
+from olfactbot.tables.clock import find_clock
 
 UNKNOWN = "unknown"
 BLOCK_CELLS = 2_000_000
