@@ -63,7 +63,7 @@ def virtual(
 def run_on_m(board: Board, motors: Motors, speed_m_s: float, dead_after_s: float | None) -> float:
     """How far a wheel runs to rest after its encoder dies, or after a stop if it does not."""
     with virtual(board, Parts(motors)) as (env, car):
-        driver, radius_m, body = env.driver, env.scenario.car.wheel_radius_m, car.chassis.world.body
+        driver, radius_m, body = env.driver, env.scenario.car.wheel_radius_m, car.chassis.robot.body
         driver.arm()
         for _ in range(20 if dead_after_s is None else round(10 * dead_after_s)):
             driver.drive(speed_m_s / radius_m, speed_m_s / radius_m)

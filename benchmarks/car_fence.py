@@ -64,7 +64,7 @@ def search(
     places_m = []
 
     def note_place(*_: object) -> None:
-        places_m.append(virtual.chassis.world.body.pose[:2])
+        places_m.append(virtual.chassis.robot.body.pose[:2])
 
     with closing(virtual), RealCarEnv(scenario, LockstepPort(virtual, 115_200), profile=profile) as env:
         try:

@@ -1,32 +1,32 @@
-"""What every car environment shares, simulated or real: the spaces, the limits and the rules of a search."""
+"""The environment: a robot and a task, with gymnasium's spaces."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.envs.rules import can_be_obeyed, standard_reward, watch
+from olfactbot.calibration.nose import Calibration, Nose
+from olfactbot.envs.robot import Robot
 from olfactbot.envs.spaces import ObservationLayout, action_space, to_command
+from olfactbot.envs.tasks import FindSource, Task
+from olfactbot.envs.world import World
 from olfactbot.errors import UserError
-from olfactbot.messages import Command, Mission, Observation, Outcome, Point, Pose
+from olfactbot.messages import Command, Mission, Observation, Outcome, Point, Pose, can_be_obeyed
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.air import build_room
+from olfactbot.scenarios.layout import build_mission, draw_layout, draw_start
 from olfactbot.steering import clamp
 
 Reward = Callable[["CarEnv"], float]
+MakeTask = Callable[["CarEnv"], Task]
 
 
-def default_reward(env: "CarEnv") -> float:
-    return standard_reward(
-        env.outcome is Outcome.FOUND, env.outcome is Outcome.WRONG, env.scenario.car.step_s
-    )
+class CarEnv(gymnasium.Env[Any, Any]):
+    """Run `robot` on a task, in the room that `scenario` describes.
 
-
-class CarEnv(gymnasium.Env[Any, Any], ABC):
-    """A car that looks for a gas source.
-
+    `task` is a subclass of `Task`, and `reward` is a function of the environment that replaces the task's.
     `reset` and `step` are gymnasium's. `drive` is the same step in the types that controllers speak.
 
     ## Action space
@@ -46,49 +46,58 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
     """
 
     mission: Mission
-    baseline_volts: Floats
-    """Each channel's mean in clean air, measured before the search."""
+    task: Task
     observation: Observation
     declared_m: Point | None
-    reason: str | None = None
-    """Why the search ended, where the outcome alone does not say."""
-    is_lost = False
-    """Whether the car knows its position too poorly to go on, which ends the search as `unsure`."""
+    world: World | None = None
+    """Only a simulation has one."""
 
-    def __init__(self, scenario: Scenario, reward: Reward = default_reward) -> None:
-        self.scenario = scenario
+    def __init__(
+        self, scenario: Scenario, robot: Robot, *, task: MakeTask = FindSource, reward: Reward | None = None
+    ) -> None:
+        self.scenario, self.robot = scenario, robot
         self.room = build_room(scenario)
-        self._reward = reward
+        self._make_task, self._reward = task, reward
         self._observations = ObservationLayout(scenario.car, self.room, scenario.search.time_limit_s)
         self.observation_space = self._observations.space
         self.action_space = action_space()
         self.outcome: Outcome | None = None
         self._running = False
 
-    @abstractmethod
-    def _begin(self) -> Observation:
-        """Set `mission` and `baseline_volts`, and give the first observation, at time 0."""
-
-    @abstractmethod
-    def _move(self, speed_m_s: float, turn_rad_s: float) -> Observation:
-        """Drive for one step. Both values are finite and within the car's limits."""
-
-    def _judge(self, source_m: Point) -> Outcome:
-        self.declared_m = source_m
-        return Outcome.DECLARED
-
-    def _end(self) -> None:
-        """Called once when the search ends, however it does."""
-
     @property
     def pose(self) -> Pose:
         """The best that is known of where the car is."""
-        return self.observation.pose
+        return self.robot.true_pose or self.observation.pose
+
+    @property
+    def baseline_volts(self) -> Floats:
+        """Each channel's mean in clean air, measured before the search. A robot with its own ppm has 0."""
+        return self._no_volts() if self.robot.supplies_ppm else self.robot.baseline_volts
+
+    @property
+    def error_m(self) -> float | None:
+        return self.task.error_m
+
+    @property
+    def steps(self) -> int:
+        return self.task.steps
+
+    @property
+    def supplies_ppm(self) -> bool:
+        return self.robot.supplies_ppm
+
+    def nose(self, calibration: Calibration | None = None) -> Nose | None:
+        """Make what turns this episode's volts into ppm. A robot that supplies its own ppm needs none."""
+        if not self.supplies_ppm:
+            return Nose(self.mission.car.sensors, self.mission.gas, self.baseline_volts, calibration)
+        if calibration is not None:
+            raise UserError(f"{type(self.robot).__name__} supplies its own ppm. Leave out `calibration`.")
+        return None
 
     def settle_for(self, source_m: Point, region_m: float) -> float:
         """Take a controller's best guess once the car is lost, and return its region's radius on the map."""
-        self.declared_m = source_m
-        return region_m
+        self._declare(source_m, "the best guess, which is unconfirmed,")
+        return region_m + self.robot.pose_error_m
 
     def truth(self) -> dict[str, Any]:
         """What goes in `info`, and never to a controller."""
@@ -98,26 +107,27 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Floats], dict[str, Any]]:
         super().reset(seed=seed)
-        self.outcome = self.reason = None
-        self.declared_m, self.is_lost = None, False
-        self.error_m: float | None = None
-        self.path_m, self.collisions, self.steps = 0.0, 0, 0
-        self.observation = self._begin()
-        self._last_seen_moving = (self.pose, 0.0)
+        self.outcome = self.declared_m = None
+        self.path_m, self.collisions = 0.0, 0
+        self.mission = self._begin()
+        self.robot.reset(self.mission)
+        self.observation = self._observe()
+        self.task = self._make_task(self)
         self._running = True
         return self._observations.pack(self.observation), self.truth()
 
     def step(self, action: Floats) -> tuple[dict[str, Floats], float, bool, bool, dict[str, Any]]:
         self._require_running()
         self.drive(to_command(action, self.scenario.car, self.observation.pose))
-        truncated = self.outcome in (Outcome.TIMEOUT, Outcome.STUCK) or self.is_lost
+        truncated = self.outcome in (Outcome.TIMEOUT, Outcome.STUCK) or self.robot.lost is not None
         terminated = self.outcome is not None and not truncated
         info = self.truth()
         if self.outcome:
             info |= {"outcome": str(self.outcome), "is_success": self.outcome is Outcome.FOUND}
-        if self.reason:
-            info["reason"] = self.reason
-        return self._observations.pack(self.observation), self._reward(self), terminated, truncated, info
+        if self.robot.lost:
+            info["reason"] = self.robot.lost
+        reward = self._reward(self) if self._reward else self.task.reward()
+        return self._observations.pack(self.observation), reward, terminated, truncated, info
 
     def drive(self, command: Command) -> Observation:
         """Carry out `command` for one step. Afterwards `outcome` is set if the search is over."""
@@ -128,37 +138,71 @@ class CarEnv(gymnasium.Env[Any, Any], ABC):
                 f"The car was stopped, because it was given {command}. Every number must be finite, "
                 "a source is an x and a y, and a region is 0 or more."
             )
-        if command.source is not None:
-            self._finish(self._judge((float(command.source[0]), float(command.source[1]))))
-        elif command.no_source:
-            self._finish(Outcome.NO_SOURCE)
-        else:
-            self._advance(command)
+        try:
+            outcome = self._carry_out(command)
+        except BaseException:
+            self._finish(None)
+            raise
+        if outcome:
+            self._finish(outcome)
         return self.observation
 
-    def _advance(self, command: Command) -> None:
-        car, before, was_touching = self.scenario.car, self.pose, self.observation.bumper
-        speed_m_s, turn_rad_s = float(command.speed_m_s), float(command.turn_rad_s)
-        self.steps += 1
-        self.observation = self._move(
-            clamp(speed_m_s, car.max_speed_m_s), clamp(turn_rad_s, car.max_turn_rad_s)
-        )
-        pose, time_s = self.pose, self.observation.time_s
-        self.path_m += before.distance_to(pose[:2])
-        self.collisions += self.observation.bumper and not was_touching
+    def close(self) -> None:
+        self.robot.close()
 
-        anchor, since_s, stuck = watch(*self._last_seen_moving, pose, time_s)
-        self._last_seen_moving = (anchor, since_s)
-        if self.is_lost:
-            self._finish(Outcome.UNSURE)
-        elif stuck:
-            self._finish(Outcome.STUCK)
-        elif time_s >= self.mission.time_limit_s:
-            self._finish(Outcome.TIMEOUT)
+    def _begin(self) -> Mission:
+        """Where the scenario gives ranges, the start is the one that a simulation with this seed has."""
+        scenario, room, start = self.scenario, self.room, self.scenario.start
+        rng = np.random.default_rng(self.np_random.integers(2**63))
+        if all(span and span[0] == span[1] for span in (start.x_m, start.y_m, start.heading_deg)):
+            return build_mission(scenario, room, draw_start(scenario, room, rng))
+        return build_mission(scenario, room, draw_layout(scenario, room, rng).start)
+
+    def _carry_out(self, command: Command) -> Outcome | None:
+        if command.source is not None:
+            self._declare((float(command.source[0]), float(command.source[1])), "the source")
+        if command.source is not None or command.no_source:
+            return self.task.score(command)
+        car, before, was_touching = self.scenario.car, self.pose, self.observation.bumper
+        self.robot.drive(
+            clamp(float(command.speed_m_s), car.max_speed_m_s),
+            clamp(float(command.turn_rad_s), car.max_turn_rad_s),
+        )
+        if self.world:
+            self.world.advance(car.step_s)
+        self.observation = self.task.observe(self._observe())
+        self.path_m += before.distance_to(self.pose[:2])
+        self.collisions += self.observation.bumper and not was_touching
+        return Outcome.UNSURE if self.robot.lost else self.task.ending()
+
+    def _observe(self) -> Observation:
+        seen = self.robot.observe()
+        if self.robot.supplies_ppm:
+            heads, ppm = len(self.scenario.car.sensors.heads), np.array(seen.ppm, float)
+            if ppm.shape != (heads,) or not np.isfinite(ppm).all():
+                raise UserError(
+                    f"{type(self.robot).__name__} gave {seen.ppm} as `ppm`. "
+                    f"Give a finite number for each of the car's {heads} heads."
+                )
+            seen.ppm, seen.ppm_pose = np.maximum(ppm, 0), seen.ppm_pose or seen.pose
+            seen.floor_ppm = np.zeros(heads) if seen.floor_ppm is None else seen.floor_ppm
+            seen.volts = seen.volts if len(seen.volts) else self._no_volts()
+        return seen
+
+    def _no_volts(self) -> Floats:
+        return np.zeros(len(self.scenario.car.sensors.channels))
+
+    def _declare(self, source_m: Point, name: str) -> None:
+        self.robot.point_out(source_m, name)
+        # The car points at the source; what counts is where that points from its true pose.
+        true_pose = self.robot.true_pose
+        self.declared_m = (
+            true_pose.to_room(*self.observation.pose.to_car(*source_m)) if true_pose else source_m
+        )
 
     def _finish(self, outcome: Outcome | None) -> None:
         self.outcome, self._running = outcome, False
-        self._end()
+        self.robot.stop()
 
     def _require_running(self) -> None:
         if not self._running:

@@ -25,7 +25,7 @@ class Fleet:
     def __init__(self, single: SimulatedCarEnv, count: int, steps_per_world: int) -> None:
         single.reset(seed=0)
         self.layout = ObservationLayout(single.scenario.car, single.room, single.scenario.search.time_limit_s)
-        self._single, self._scenario, self._alike = single, single.scenario, single.world
+        self._single, self._scenario = single, single.scenario
         steady = self._scenario.plume_kind == "gaussian" and not self._scenario.wind.meander_rad
         self._air = SharedAir(single) if steady else OwnAirs(single)
         self._steps_per_world = steps_per_world if steady else 0
@@ -76,10 +76,12 @@ class Fleet:
 
     def step(self, actions: Floats, rng: np.random.Generator) -> None:
         """A car whose episode has ended stands as it is."""
-        rows, alike, (car, flaws, search) = self.rows, self._alike, self._figures
-        states, seen, at, sonars = rows["state"], rows["seen"], self._columns, alike.range_finders
-        noise = kernels.draw_noise(rng, len(states), len(alike.gas_sensors.units) + len(sonars.rays))
-        heads_m = np.array(alike.heads_m)
+        rows, (car, flaws, search) = self.rows, self._figures
+        # Only what every episode has in common is taken from these.
+        world, robot = self._single.world, self._single.robot
+        states, seen, at, sonars = rows["state"], rows["seen"], self._columns, robot.range_finders
+        noise = kernels.draw_noise(rng, len(states), len(robot.gas_sensors.units) + len(sonars.rays))
+        heads_m = np.array(robot.heads_m)
         floor = sonars.plan.bounds_m, rows.get("obstacles_m", sonars.plan.obstacles_m[None])
         points_m = np.empty((len(states), *heads_m.shape))
         kernels.move(
@@ -90,37 +92,37 @@ class Fleet:
             gas, wind_m_s = self._air.sample(points_m, rows["sources"])
         else:
             gas, wind_m_s = self._air.advance(points_m, states["moved"], states["clock_s"])
-        ppm = np.dot(gas, alike.ppm_per_mg_m3)
-        np.copyto(rows["true_ppm"], np.dot(ppm, alike.mission_gas), where=states["moved"][:, None])
-        humidities_pct = states["humidity_pct"] if flaws.humidity_step_pct else alike.humidity_pct
-        climates = np.full(len(states), resistance_factor(alike.temperature_c, humidities_pct))
+        ppm = np.dot(gas, world.ppm_per_mg_m3)
+        np.copyto(rows["true_ppm"], np.dot(ppm, world.mission_gas), where=states["moved"][:, None])
+        humidities_pct = states["humidity_pct"] if flaws.humidity_step_pct else world.humidity_pct
+        climates = np.full(len(states), resistance_factor(world.temperature_c, humidities_pct))
         gas_sensors = (
             rows["units"],
             ppm,
             wind_m_s,
             climates,
             noise,
-            alike.gas_sensors.curves,
-            alike.gas_sensors.circuit,
+            robot.gas_sensors.curves,
+            robot.gas_sensors.circuit,
         )
         reach_m = self._scenario.car.range_finders.max_range_m
         kernels.sense(states, *gas_sensors, *floor, sonars.rays, reach_m, car, flaws, at, seen)
         self._credit += len(states)
 
     def _snapshot(self) -> dict[str, Any]:
-        single, world = self._single, self._single.world
+        single, world, robot = self._single, self._single.world, self._single.robot
         state = np.zeros((), kernels.STATE)
         state["pose"] = state["odometry"] = state["anchor"] = world.layout.start
-        for name in ("ticks_per_rad", "gyro_bias_rad_s", "humidity_pct"):
-            state[name] = getattr(world, name)
+        state["ticks_per_rad"], state["gyro_bias_rad_s"] = robot.ticks_per_rad, robot.gyro_bias_rad_s
+        state["humidity_pct"] = world.humidity_pct
         sources = [(*source.position_m[:2], source.rate_mg_s) for source in world.layout.sources]
-        crates = {"obstacles_m": world.range_finders.plan.obstacles_m} if self._scenario.crates.count else {}
+        crates = {"obstacles_m": robot.range_finders.plan.obstacles_m} if self._scenario.crates.count else {}
         return crates | {
             "state": state,
-            "units": world.gas_sensors.units,
+            "units": robot.gas_sensors.units,
             "seen": np.array(self.layout.flatten(single.observation)),
             "baseline_volts": single.baseline_volts,
-            "true_ppm": world.true_ppm,
+            "true_ppm": robot.true_ppm,
             "goals_m": np.array(world.layout.goals_m).reshape(-1, 2),
             "sources": np.array(sources).reshape(-1, 3),
         }

@@ -10,15 +10,16 @@ from olfactbot.arrays import Floats
 from olfactbot.envs.anemometer import read_anemometer
 from olfactbot.envs.kinematic import roll
 from olfactbot.envs.range_finders import read_ranges
-from olfactbot.envs.rules import watch
-from olfactbot.envs.world import humidity_after, motion, read_gyro
+from olfactbot.envs.simulated_robot import motion, read_gyro
+from olfactbot.envs.tasks.base import RUNNING, check_limits
+from olfactbot.envs.tasks.source import distance_to_nearest, score_declaration
+from olfactbot.envs.world import humidity_after
 from olfactbot.jit import njit
 from olfactbot.messages import Pose
-from olfactbot.odometry import distance_to, reckon, to_room
+from olfactbot.odometry import reckon, to_room
 from olfactbot.sensors.simulated import read_units
 from olfactbot.steering import clamp, steer
 
-RUNNING, FOUND, WRONG, TIMEOUT, STUCK = range(5)
 GYRO_AND_ANEMOMETER_DRAWS = 3
 
 STATE = np.dtype(
@@ -86,10 +87,8 @@ def move(
             _drive(state, actions[n], noise[n, 0], bounds_m, obstacles, car, flaws, search, at, seen[n])
         pose = _pose(state.pose)
         if state.outcome == RUNNING and not state.moved:
-            state.outcome = WRONG
-            for goal in range(goals_m.shape[1]):
-                if distance_to(pose, (goals_m[n, goal, 0], goals_m[n, goal, 1])) <= search.found_radius_m:
-                    state.outcome = FOUND
+            error_m = distance_to_nearest(pose.x_m, pose.y_m, goals_m[n])
+            state.outcome = score_declaration(error_m, 0.0, search.found_radius_m)
         for head in range(len(heads_m)):
             x_m, y_m = to_room(pose, heads_m[head, 0], heads_m[head, 1])
             _put(sniffed_m[n, head], 0, (x_m, y_m, heads_m[head, 2]))
@@ -125,8 +124,9 @@ def _drive(
     odometry = pose if flaws.exact_odometry else odometry
     state.odometry_turn_rad_s = turn
 
-    anchor, state.anchor_s, stuck = watch(_pose(state.anchor), state.anchor_s, pose, time_s)
-    state.outcome = STUCK if stuck else TIMEOUT if time_s >= search.time_limit_s else RUNNING
+    anchor, state.anchor_s, state.outcome = check_limits(
+        _pose(state.anchor), state.anchor_s, pose, time_s, search.time_limit_s
+    )
     _put(state.held, 0, held)
     _put(state.pose, 0, pose)
     _put(state.odometry, 0, odometry)

@@ -14,17 +14,23 @@ from olfactbot.rooms.plan import FloorPlan
 
 
 class Renderer:
-    """Draws whichever episode it is shown, with the trail of the poses at which it was shown it."""
+    """Draws a world and its first robot, with a trail through the poses at which it was drawn."""
 
     def __init__(self, window: Window | None = None) -> None:
         self._world: World | None = None
         self._window = window
 
     def frame(self, world: World, belief_m: Floats | None = None) -> Image.Image:
-        ppm = self._look(world)
+        ppm, robot = self._look(world), world.robots[0]
         caption = f"{world.time_s:.1f} s"
         return self._view.frame(
-            ppm, world.body.pose, world.car.radius_m, self._trail_m, world.layout.goals_m, caption, belief_m
+            ppm,
+            robot.true_pose,
+            robot.car.radius_m,
+            self._trail_m,
+            world.layout.goals_m,
+            caption,
+            belief_m,
         )
 
     def show(self, world: World) -> None:
@@ -34,10 +40,10 @@ class Renderer:
             if not self._window.is_open:
                 logging.getLogger(__name__).warning(NO_WINDOW)
         if self._window.is_open:
-            is_new = world is not self._world
+            is_new, robot = world is not self._world, world.robots[0]
             floor = np.asarray(self._view_of(world).gas(self._look(world)))
-            scene = Scene(FloorPlan(world.layout.room), world.car, world.layout.goals_m) if is_new else None
-            self._window.show(scene, world.body.pose, floor, world.car.step_s)
+            scene = Scene(FloorPlan(world.layout.room), robot.car, world.layout.goals_m) if is_new else None
+            self._window.show(scene, robot.true_pose, floor, robot.car.step_s)
 
     def close(self) -> None:
         if self._window:
@@ -53,5 +59,5 @@ class Renderer:
 
     def _look(self, world: World) -> Floats:
         view = self._view_of(world)
-        self._trail_m.append(world.body.pose[:2])
+        self._trail_m.append(world.robots[0].body.pose[:2])
         return world.ppm_map(view.xs_m, view.ys_m)

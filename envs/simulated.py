@@ -1,30 +1,29 @@
 """The simulated car as an environment."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from olfactbot.envs.base import CarEnv, Reward, default_reward
-from olfactbot.envs.legs import Legs
+from olfactbot.envs.base import CarEnv, MakeTask, Reward
+from olfactbot.envs.simulated_robot import SimulatedRobot
 from olfactbot.envs.spaces import check_render_mode
-from olfactbot.envs.world import Readings, World, make_body
-from olfactbot.messages import Observation, Outcome, Point, Pose
-from olfactbot.odometry import Odometry
+from olfactbot.envs.tasks import TASKS
+from olfactbot.envs.world import World
+from olfactbot.messages import Mission, Observation
 from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.scenarios.briefing import as_an_operator_knows_it
 from olfactbot.scenarios.layout import build_mission
-from olfactbot.steering import Steering
 
 if TYPE_CHECKING:
     from olfactbot.envs.rendering import Renderer
 
-BASELINE_S = 5.0
-
 
 class SimulatedCarEnv(CarEnv):
-    """See `CarEnv` for the spaces and rewards.
+    """A simulated robot on a task, in a new `World` at each reset. See `CarEnv` for the spaces and rewards.
+
+    `robot` is `SimulatedRobot` or a subclass. `task` is a subclass of `Task`, by default the scenario's.
 
     >>> env = SimulatedCarEnv("breeze", physics="kinematic")
     >>> observation, info = env.reset(seed=0)
@@ -33,6 +32,8 @@ class SimulatedCarEnv(CarEnv):
     """
 
     metadata: dict[str, Any] = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
+    world: World
+    robot: SimulatedRobot
 
     def __init__(
         self,
@@ -40,29 +41,27 @@ class SimulatedCarEnv(CarEnv):
         *,
         overrides: Mapping[str, Any] | None = None,
         physics: str | None = None,
-        reward: Reward = default_reward,
+        robot: Callable[[Scenario], SimulatedRobot] = SimulatedRobot,
+        task: MakeTask | None = None,
+        reward: Reward | None = None,
         render_mode: str | None = None,
     ) -> None:
         changes = dict(overrides or {}) | ({"physics": physics} if physics else {})
-        super().__init__(load_scenario(scenario, changes), reward)
+        scenario = load_scenario(scenario, changes)
+        super().__init__(scenario, robot(scenario), task=task or TASKS[scenario.search.goal], reward=reward)
         self.render_mode = check_render_mode(render_mode, self.metadata)
         self.metadata = self.metadata | {"render_fps": self.scenario.car.control_hz}
-        self._body = make_body(self.scenario)
         self._renderer: Renderer | None = None
         if render_mode:
             from olfactbot.envs import rendering
 
             self._renderer = rendering.Renderer()
 
-    @property
-    def pose(self) -> Pose:
-        return self._body.pose
-
     def truth(self) -> dict[str, Any]:
         return {
             "true_pose": np.array(self.pose),
-            "true_ppm": self.world.true_ppm,
-            "goals_m": np.array(self.world.layout.goals_m).reshape(-1, 2),
+            "true_ppm": self.robot.true_ppm,
+            "goals_m": np.array(self.task.goals_m).reshape(-1, 2),
         }
 
     def render(self) -> Any:
@@ -74,65 +73,17 @@ class SimulatedCarEnv(CarEnv):
 
     def close(self) -> None:
         self._running = False
-        self._body.close()
+        super().close()
         if self._renderer:
             self._renderer.close()
 
-    def _begin(self) -> Observation:
-        car = self.scenario.car
-        self.world = World(self.scenario, self.room, self._body, self.np_random)
+    def _begin(self) -> Mission:
+        self.world = World(self.scenario, self.room, self.np_random)
+        self.robot.place(self.world, self.world.layout.start, self.np_random)
         exact = build_mission(self.scenario, self.room, self.world.layout.start)
-        self.mission = as_an_operator_knows_it(exact, self.scenario.imperfections, self.np_random)
-        self.baseline_volts = self.world.gas_sensors.measure_baseline(
-            round(BASELINE_S * car.control_hz), self.world.baseline_ppm
-        )
-        self._odometry, self._steering = Odometry(car, self.mission.start), Steering(car)
-        self._ticks = 0
-        # The car has stood at its start while the plume grew, so its sensors have settled.
-        self._readings = self.world.sense(np.inf)
-        self._legs = Legs(self._readings.volts) if self.mission.goal == "peak" else None
-        return self._observe(self._readings)
+        return as_an_operator_knows_it(exact, self.scenario.imperfections, self.np_random)
 
-    def _move(self, speed_m_s: float, turn_rad_s: float) -> Observation:
-        car, odometry, before = self.scenario.car, self._odometry, self._readings
-        left, right = self._steering.wheel_speeds(speed_m_s, turn_rad_s, odometry.turn_rad_s, car.step_s)
-        now = self._readings = self.world.step((left, left, right, right), car.step_s)
-        self._ticks += 1
-        gyro_rad = None if now.gyro_rad_s is None else now.gyro_rad_s * car.step_s
-        ticks = [after - earlier for after, earlier in zip(now.ticks, before.ticks, strict=True)]
-        # A car with two encoders has them on the front wheels.
-        sides = ticks[::2] if car.encoders == 2 else [(ticks[0] + ticks[1]) / 2, (ticks[2] + ticks[3]) / 2]
-        odometry.update(sides[0], sides[1], gyro_rad, car.step_s)
-        if self.scenario.imperfections.exact_odometry:
-            odometry.pose = self.pose
-        if self._legs:
-            now = now._replace(
-                volts=self._legs.reading(self.pose, (left + right) * car.wheel_radius_m / 2, now.volts)
-            )
-            self.steps = self._legs.count
-        return self._observe(now)
-
-    def _observe(self, readings: Readings) -> Observation:
+    def _observe(self) -> Observation:
         if self.render_mode == "human":
             self.render()
-        car, air, odometry = self.scenario.car, self.world, self._odometry
-        return Observation(
-            time_s=self._ticks / car.control_hz,
-            pose=odometry.pose,
-            speed_m_s=odometry.speed_m_s,
-            turn_rad_s=odometry.turn_rad_s,
-            volts=readings.volts,
-            ranges_m=readings.ranges_m,
-            bumper=readings.bumper,
-            wind_m_s=readings.wind_m_s,
-            temperature_c=air.temperature_c if car.climate_sensor else None,
-            humidity_pct=air.humidity_pct if car.climate_sensor else None,
-        )
-
-    def _judge(self, source_m: Point) -> Outcome:
-        # The car points at the source; what counts is where that points from its true pose.
-        self.declared_m = self.pose.to_room(*self.observation.pose.to_car(*source_m))
-        declared = Pose(*self.declared_m, 0)
-        self.error_m = min(map(declared.distance_to, self.world.layout.goals_m), default=None)
-        found = self.error_m is not None and self.error_m <= self.mission.found_radius_m
-        return Outcome.FOUND if found else Outcome.WRONG
+        return super()._observe()

@@ -12,21 +12,20 @@ from gymnasium.vector.utils import batch_space
 
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.envs.fleet import Fleet
-from olfactbot.envs.fleet_kernels import FOUND, RUNNING, TIMEOUT, WRONG
-from olfactbot.envs.rules import standard_reward
 from olfactbot.envs.simulated import SimulatedCarEnv
+from olfactbot.envs.tasks.base import FOUND, OUTCOMES, RUNNING, TIMEOUT, WRONG, step_reward
 from olfactbot.errors import UserError
 from olfactbot.scenarios import Scenario
 
 MAX_CARS = 100_000
-OUTCOMES = np.array([None, "found", "wrong", "timeout", "stuck"])
+OUTCOME_NAMES = np.array([outcome and str(outcome) for outcome in OUTCOMES])
 
 Observations = dict[str, Floats]
 Seeds = int | Sequence[int | None] | None
 
 
 def default_reward(env: "VectorCarEnv") -> Floats:
-    return standard_reward(env.found, env.wrong, env.scenario.car.step_s)
+    return step_reward(env.found, env.wrong, env.scenario.car.step_s)
 
 
 class VectorCarEnv(VectorEnv[Observations, Floats, Any]):
@@ -143,7 +142,7 @@ class VectorCarEnv(VectorEnv[Observations, Floats, Any]):
         outcomes = np.where(over, RUNNING, self._states["outcome"])
         ended, truncated, info = outcomes != RUNNING, outcomes >= TIMEOUT, self._info()
         if ended.any():
-            info |= {"outcome": OUTCOMES[outcomes], "is_success": outcomes == FOUND}
+            info |= {"outcome": OUTCOME_NAMES[outcomes], "is_success": outcomes == FOUND}
             info |= {"_outcome": ended, "_is_success": ended.copy()}
         observations = self._fleet.layout.split(self._fleet.rows["seen"])
         return (

@@ -42,15 +42,15 @@ class WithNose(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorArg
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Floats], dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        mission = self._car_env.mission
-        self._nose = Nose(mission.car.sensors, mission.gas, self._car_env.baseline_volts, self._calibration)
+        self._nose = self._car_env.nose(self._calibration)
         return self.observation(observation), info
 
     def observation(self, observation: dict[str, Floats]) -> dict[str, Floats]:
         seen = self._car_env.observation
         # Declaring takes no time, and so brings no new reading.
-        ppm = seen.ppm if seen.ppm is not None else self._nose.smell(seen).ppm
-        return _with_ppm(observation, ppm)
+        if self._nose and seen.ppm is None:
+            self._nose.smell(seen)
+        return _with_ppm(observation, seen.ppm)
 
 
 class VectorWithNose(VectorWrapper):
@@ -96,6 +96,8 @@ class _OwnNoses:
         self._cars, self._calibration = cars, calibration
         if callable(calibration) and not isinstance(calibration, Model):
             self._calibration = lambda responses: np.asarray(calibration(responses[None]))[0]
+        if any(cars.get_attr("supplies_ppm")):
+            raise UserError("These robots supply their own ppm. Wrap each one in WithNose instead.")
         self._scenarios = cars.get_attr("scenario")
         self.car: Car = self._scenarios[0].car
         self._noses: dict[int, Nose] = {}

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from olfactbot.envs.world import Readings, World, make_body
+from olfactbot.envs.simulated_robot import Readings, SimulatedRobot
+from olfactbot.envs.tasks.source import distance_to_nearest
+from olfactbot.envs.world import World
 from olfactbot.hardware.board import MotorPins, Signals
 from olfactbot.hardware.motors import Motors
 from olfactbot.hardware.parts import Parts, Wiring
@@ -16,7 +18,7 @@ from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.scenarios.air import build_room
 
 STEP_S = CYCLE_MS / 1000
-# The board numbers its wheels by axle and the world by side. This order turns either into the other.
+# The board numbers its wheels by axle and the robot by side. This order turns either into the other.
 BY_SIDE = (0, 2, 1, 3)
 
 
@@ -30,38 +32,43 @@ class Chassis:
         usual = Motors("TB6612" if profile.board.firmware == "olfactbot" else "L298")
         self.parts = parts or Parts(motors=usual)
         self._scenario, self._profile, self._seed = _read_every_cycle(scenario, profile), profile, seed
-        self._room, self._body = build_room(self._scenario), make_body(self._scenario)
+        self._room, self.robot = build_room(self._scenario), SimulatedRobot(self._scenario)
         self.restart()
 
     def restart(self) -> None:
         """Put the car back at its start, in clean air."""
-        self.world = World(self._scenario, self._room, self._body, np.random.default_rng(self._seed))
+        rng = np.random.default_rng(self._seed)
+        self.world = World(self._scenario, self._room, rng)
+        self.robot.place(self.world, self.world.layout.start, rng)
         self.world.gas_released = False
         self._speeds_rad_s = [0.0] * len(BY_SIDE)
         self._wiring = Wiring(self.parts, self._profile)
-        self.signals = self._wire(self.world.sense(STEP_S))
+        self.signals = self._wire(self.robot.sense(STEP_S))
 
     def step(self, duties: Sequence[float], pins: Sequence[MotorPins] = ()) -> None:
         """Let one cycle pass. The `pins` decide whether a motor with no power is braked."""
         self.world.gas_released |= any(duties)
-        if not self.world.gas_released:
-            self.signals = self._wire(self.world.sense(STEP_S))
-            return
+        if self.world.gas_released:
+            self._run_motors(duties, pins)
+            self.world.advance(STEP_S)
+        self.signals = self._wire(self.robot.sense(STEP_S))
+
+    def _run_motors(self, duties: Sequence[float], pins: Sequence[MotorPins]) -> None:
         free_rad_s = self._profile.board.motor_rpm / 60 * math.tau
         pins = pins or [MotorPins.driving(duty) for duty in duties]
         for wheel, duty in enumerate(duties):
             speed = self._speeds_rad_s[wheel] / free_rad_s
             speed = self.parts.motors.speed_after(speed, duty, pins[wheel], wheel % 2, STEP_S)
             self._speeds_rad_s[wheel] = speed * free_rad_s
-        self.signals = self._wire(self.world.step([self._speeds_rad_s[wheel] for wheel in BY_SIDE], STEP_S))
+        self.robot.spin([self._speeds_rad_s[wheel] for wheel in BY_SIDE], STEP_S)
 
     def error_m(self, from_car_m: Point) -> float:
         """How far the nearest source is from a point so far ahead and to the left of the car."""
-        point_m = self.world.body.pose.to_room(*from_car_m)
-        return min((math.dist(point_m, goal_m) for goal_m in self.world.layout.goals_m), default=math.inf)
+        point_m = self.robot.body.pose.to_room(*from_car_m)
+        return distance_to_nearest(*point_m, self.world.layout.goals_m)
 
     def close(self) -> None:
-        self._body.close()
+        self.robot.close()
 
     def _wire(self, readings: Readings) -> Signals:
         profile, supply_v = self._profile, self._profile.car.sensors.supply_v

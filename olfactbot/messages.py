@@ -1,7 +1,7 @@
 """All that passes between a controller and a car, simulated or real.
 
 x and y are the room's, in metres; angles are radians anticlockwise from +x. Every pose that a controller
-sees comes from odometry: it starts at the true pose and then drifts.
+sees is the robot's own estimate. One from odometry starts at the true pose and then drifts.
 """
 
 import math
@@ -52,7 +52,7 @@ class Observation:
     temperature_c: float | None = None
     humidity_pct: float | None = None
     ppm: Floats | None = None
-    """The mission's gas at each head. The Nose fills this in."""
+    """The mission's gas at each head. The Nose fills this in, unless the robot does."""
     floor_ppm: Floats | None = None
     """For each head, the level below which `ppm` may be noise, or an echo of gas already left behind."""
     ppm_pose: Pose | None = None
@@ -77,6 +77,17 @@ class Command:
     no_source: bool = False
     region_m: float | None = None
     """The radius round `source` that holds the true source nine times in ten."""
+
+
+def can_be_obeyed(command: Command) -> bool:
+    """Whether its numbers are finite, any source is an x and a y, and any region is not negative."""
+    try:
+        x_m, y_m = (0, 0) if command.source is None else command.source
+        # Squares, so that distances to the source are finite too.
+        lengths = float(x_m) ** 2 + float(y_m) ** 2 + math.sqrt(command.region_m or 0)
+        return math.isfinite(command.speed_m_s + command.turn_rad_s) and math.isfinite(lengths)
+    except (TypeError, ValueError, OverflowError):
+        return False
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def emulate(
             world = virtual.chassis.world
             if in_chamber:
                 chamber.enclose(world)
-            places = ["The car is at ({:.2f}, {:.2f})".format(*world.body.pose)]
+            places = ["The car is at ({:.2f}, {:.2f})".format(*virtual.chassis.robot.body.pose)]
             places += ["a source is at ({:.2f}, {:.2f})".format(*goal_m) for goal_m in world.layout.goals_m]
             note(f"The port was {'opened' if connected else 'closed'}. {'; '.join(places)}.")
 

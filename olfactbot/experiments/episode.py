@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from olfactbot.calibration.nose import Calibration, Nose
-from olfactbot.controllers import Controller, make_controller
+import numpy as np
+
+from olfactbot.calibration.nose import Calibration
+from olfactbot.controllers import Believer, Controller, make_controller
 from olfactbot.controllers.registry import BUILT_IN, short_name
 from olfactbot.envs import CarEnv
 from olfactbot.errors import UserError, suggest
-from olfactbot.experiments.best_guess import best_guess
 from olfactbot.messages import Command, Observation, Outcome, Point
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.grid import AnyScenario
@@ -64,13 +65,19 @@ def run_episode(
     calibration: Calibration | None = None,
     watchers: Sequence[Watcher] = (),
 ) -> Episode:
+    """Run one search from reset to its end.
+
+    `seed` is for both `env` and `controller`. `calibration` turns the sensors' responses into ppm, and each
+    of `watchers` sees every step.
+    """
     env.reset(seed=seed)
     mission, observation = env.mission, env.observation
-    nose = Nose(mission.car.sensors, mission.gas, env.baseline_volts, calibration)
+    nose = env.nose(calibration)
     controller.reset(mission, seed)
     slowest_s = 0.0
     while env.outcome is None:
-        nose.smell(observation)
+        if nose:
+            nose.smell(observation)
         started = time.perf_counter()
         command: Any = controller.act(observation)
         slowest_s = max(slowest_s, time.perf_counter() - started)
@@ -80,10 +87,10 @@ def run_episode(
             watch(observation, command)
         observation = env.drive(command)
     region_m = None if command.region_m is None else float(command.region_m)
-    if env.is_lost:
-        guess = best_guess(controller)
+    if env.robot.lost:
+        guess = _best_guess(controller)
         region_m = env.settle_for(*guess) if guess else None
-    doubt = nose.clean_air.doubt
+    doubt = nose.clean_air.doubt if nose else None
     return Episode(
         Outcome.UNSURE if doubt and env.outcome is Outcome.NO_SOURCE else env.outcome,
         env.error_m,
@@ -94,8 +101,19 @@ def run_episode(
         env.declared_m,
         slowest_s,
         region_m,
-        " ".join(filter(None, [env.reason, doubt])) or None,
+        " ".join(filter(None, [env.robot.lost, doubt])) or None,
     )
+
+
+def _best_guess(controller: Controller) -> tuple[Point, float] | None:
+    """The middle of a controller's belief, and the radius that holds 90% of it. None if it has none."""
+    if not isinstance(controller, Believer):
+        return None
+    places_m = np.reshape(controller.belief_m(), (-1, 2))
+    if not len(places_m) or not np.isfinite(places_m).all():
+        return None
+    x_m, y_m = np.median(places_m, axis=0).tolist()
+    return (x_m, y_m), float(np.quantile(np.hypot(*(places_m - (x_m, y_m)).T), 0.9))
 
 
 def controller_for(scenario: Scenario, name: str, rivals: Iterable[str] = ()) -> Controller:

@@ -12,7 +12,7 @@ from olfactbot.arrays import Bools
 from olfactbot.calibration.nose import Calibration
 from olfactbot.controllers import BUILT_IN, Controller, make_controller
 from olfactbot.controllers.registry import short_name
-from olfactbot.envs import CarEnv
+from olfactbot.envs import CarEnv, Robot
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import Watcher, run_episode
 from olfactbot.experiments.run_files import PICTURE, TABLE, RunFiles
@@ -20,7 +20,7 @@ from olfactbot.experiments.run_log import Run
 from olfactbot.experiments.show import Beliefs
 from olfactbot.experiments.trajectory import Trajectory
 from olfactbot.mapping.from_search import map_readings
-from olfactbot.messages import Observation, Outcome, Point
+from olfactbot.messages import Mission, Observation, Outcome, Point
 from olfactbot.plots.search import SearchView, draw_search
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.tables import read_table
@@ -33,23 +33,31 @@ class EndOfLog(Exception):
     pass
 
 
-class RecordedCarEnv(CarEnv):
+class RecordedRobot(Robot):
     """A car that does as it did in the log, whatever it is told."""
 
     def __init__(self, run: Run) -> None:
-        super().__init__(run.scenario)
-        self._run, self.mission = run, run.mission
-        self.room = self.mission.room
+        self._run, self.baseline_volts = run, np.array(run.header.baseline_volts)
 
-    def _begin(self) -> Observation:
-        self.baseline_volts = np.array(self._run.header.baseline_volts)
-        self._observations_left = iter(self._run.observations())
-        return next(self._observations_left)
+    def reset(self, mission: Mission) -> None:
+        self._observations = iter(self._run.observations())
 
-    def _move(self, speed_m_s: float, turn_rad_s: float) -> Observation:
-        if (observation := next(self._observations_left, None)) is None:
+    def drive(self, speed_m_s: float, turn_rad_s: float) -> None:
+        pass
+
+    def observe(self) -> Observation:
+        if (observation := next(self._observations, None)) is None:
             raise EndOfLog
         return observation
+
+
+class RecordedCarEnv(CarEnv):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.scenario, RecordedRobot(run))
+        self.mission, self.room = run.mission, run.mission.room
+
+    def _begin(self) -> Mission:
+        return self.mission
 
 
 @dataclass(frozen=True)

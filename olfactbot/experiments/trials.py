@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from olfactbot.envs import SimulatedCarEnv
-from olfactbot.envs.rules import can_be_obeyed
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import controller_for, describe, run_episode
-from olfactbot.messages import Command, Observation
+from olfactbot.messages import Command, Observation, can_be_obeyed
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.grid import AnyScenario, GridScenario
 

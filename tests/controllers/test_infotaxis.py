@@ -125,7 +125,7 @@ def test_the_localiser_keeps_a_drifting_car_on_the_map():
         navigator.see(seen)
         env.drive(navigator.drive_to((1, 1) if seen.time_s % 50 < 25 else (5, 1)))
     raw = env.observation.pose
-    assert localiser.bias_rad_s == pytest.approx(env.world.gyro_bias_rad_s, abs=5e-4)
+    assert localiser.bias_rad_s == pytest.approx(env.robot.gyro_bias_rad_s, abs=5e-4)
     assert abs(raw.heading_rad - env.pose.heading_rad) > 0.2
     assert localiser.correct(env.observation).pose.distance_to(env.pose[:2]) < 0.15
     assert raw.distance_to(localiser.to_odometry(env.pose[:2])) < 0.15

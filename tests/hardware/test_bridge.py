@@ -365,7 +365,7 @@ def test_car_check_tells_of_wheels_that_coast_and_does_not_blame_their_encoders(
 
 def test_the_stock_bridge_brakes_its_l298(rig):
     rig = rig(profile=BRIDGE)
-    driver, body = rig.driver(), rig.car.chassis.world.body
+    driver, body = rig.driver(), rig.car.chassis.robot.body
     driver.arm()
     for _ in range(10):
         driver.drive(6, 6)

@@ -114,7 +114,7 @@ def press(rig, operator, keys):
     """Press a key, or call a function, at each step. Returns how far the car went and turned."""
     driver, keys = rig.driver(), iter([*keys, "q"])
     drive_by_keys(driver, lambda: (key() or "") if callable(key := next(keys)) else key, operator)
-    start, end = rig.car.chassis.world.layout.start, rig.car.chassis.world.body.pose
+    start, end = rig.car.chassis.world.layout.start, rig.car.chassis.robot.body.pose
     return start.to_car(*end[:2])[0], math.remainder(end.heading_rad - start.heading_rad, math.tau)
 
 

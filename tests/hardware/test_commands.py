@@ -104,7 +104,7 @@ def test_drive_obeys_a_key_typed_at_a_terminal(rig, tmp_path):
 
     assert serve(rig, ["car", "drive"], tmp_path, terminal, until=type_a_key)[0] == 0
     world = rig.car.chassis.world
-    assert world.layout.start.to_car(*world.body.pose[:2])[0] > 0.15 and not any(rig.board.duties)
+    assert world.layout.start.to_car(*world.robots[0].body.pose[:2])[0] > 0.15 and not any(rig.board.duties)
     os.close(keys)
     os.close(terminal)
 

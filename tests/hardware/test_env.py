@@ -76,7 +76,7 @@ def test_odometry_and_wind_follow_the_truth_despite_a_strongly_biased_gyro(rig, 
     for command in [Command(0.25, 0.8)] * 30 + [Command()] * 6:
         seen = env.drive(command)
     assert seen.time_s == pytest.approx(3.6, abs=0.01)
-    assert seen.pose == pytest.approx(rig.car.chassis.world.body.pose, abs=0.04)
+    assert seen.pose == pytest.approx(rig.car.chassis.robot.body.pose, abs=0.04)
     assert seen.room_wind_m_s() == pytest.approx((0.5, 0), abs=0.1)
 
 
@@ -113,7 +113,7 @@ def test_a_controller_that_charges_ahead_is_kept_off_the_walls_and_furniture(rig
     for _ in range(120):
         env.drive(Command(speed_m_s))
     assert env.collisions == 0
-    assert 0.17 < FloorPlan(env.room).clearance(*rig.car.chassis.world.body.pose[:2]) < 0.25
+    assert 0.17 < FloorPlan(env.room).clearance(*rig.car.chassis.robot.body.pose[:2]) < 0.25
 
 
 FAULTS = {

@@ -89,7 +89,7 @@ def test_no_driver_takes_a_car_whose_errors_are_within_the_tolerances_far_over_t
 )
 def test_a_search_of_clean_air_ends_inside_with_a_guess_and_a_reason(rig, tmp_path, car, wrong):
     rig = rig(profile=car, scenario="floor", overrides=TAPED | wrong)
-    body, places_m = rig.car.chassis.world.body, []
+    body, places_m = rig.car.chassis.robot.body, []
     episode = real_search(
         "floor",
         rig.port(),
@@ -156,7 +156,7 @@ def test_a_bridge_whose_ping_blocks_near_the_tape_runs_on_no_further_than_the_ta
                 if env.step(np.array([1, 0, -1], np.float32))[0]["pose"][0] < cut_at_m:
                     rig.board.force(ranges_m=[math.nan] * 5)
     rig.wait(1)
-    assert rig.car.chassis.world.body.pose.x_m - 5 > rig.profile.car.radius_m - 0.02
+    assert rig.car.chassis.robot.body.pose.x_m - 5 > rig.profile.car.radius_m - 0.02
 
 
 def measured(rig, operator, profile):
@@ -180,7 +180,7 @@ def test_so_does_the_operator_and_the_offer_is_a_profile(rig, operator, tmp_path
     rig = rig(profile="two_mq3", scenario="floor", overrides=truth)
 
     def look(question):
-        pose = rig.car.chassis.world.body.pose
+        pose = rig.car.chassis.robot.body.pose
         if "centimetres" in question:
             return round(100 * pose.distance_to((3.5, 1)))
         return 360 + round(math.degrees(pose.heading_rad) % 360 - 180)
@@ -197,7 +197,7 @@ def test_so_does_the_operator_and_the_offer_is_a_profile(rig, operator, tmp_path
 
 def test_a_measurement_no_better_than_the_tolerance_does_not_fail_a_sound_car(rig, operator):
     rig = rig(scenario="floor", overrides={"imperfections.odometry_scale": 0})
-    body = rig.car.chassis.world.body
+    body = rig.car.chassis.robot.body
     operator.measures = lambda question: 100 * body.pose.distance_to((3.5, 1)) + 1.5
     with connect(rig.port(), equip("floor", "standard", {"tolerances.wheel_radius_pct": 1})[1]) as driver:
         assert next(Measurer(driver, operator).measure(confirmed=True)).verdict == "warning"

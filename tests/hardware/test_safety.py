@@ -85,7 +85,7 @@ def test_only_a_person_arms_the_car_again_after_a_bump(rig, board, operator):
         seen = env.drive(AHEAD)
     assert all(rig.board.duties) and env.collisions == 1
     assert seen.time_s < 2
-    assert seen.pose == pytest.approx(rig.car.chassis.world.body.pose, abs=0.03)
+    assert seen.pose == pytest.approx(rig.car.chassis.robot.body.pose, abs=0.03)
 
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf])

@@ -1,0 +1,39 @@
+"""The task of finding a source."""
+
+import math
+from typing import Any
+
+from numba.extending import register_jitable
+
+from olfactbot.envs.tasks.base import FOUND, OUTCOMES, UNSURE, WRONG, Task
+from olfactbot.messages import Command, Outcome
+
+
+class FindSource(Task):
+    """Declare where a source of the mission's gas is, or that there is none. Passing it is not enough."""
+
+    def score(self, command: Command) -> Outcome:
+        if self.env.declared_m is None:
+            return Outcome.NO_SOURCE
+        if self.goals_m is None:
+            return Outcome.DECLARED
+        error_m = distance_to_nearest(*self.env.declared_m, self.goals_m)
+        self.error_m = error_m if self.goals_m else None
+        return OUTCOMES[score_declaration(error_m, command.region_m or 0.0, self.env.mission.found_radius_m)]
+
+
+@register_jitable
+def distance_to_nearest(x_m: float, y_m: float, goals_m: Any) -> float:
+    """Horizontally. It is infinite if there are no goals."""
+    nearest_m = math.inf
+    for n in range(len(goals_m)):
+        nearest_m = min(nearest_m, math.hypot(goals_m[n][0] - x_m, goals_m[n][1] - y_m))
+    return nearest_m
+
+
+@register_jitable
+def score_declaration(error_m: float, region_m: float, found_radius_m: float) -> int:
+    """A position outside the radius is wrong, unless it came with a region that is wider than the radius."""
+    if error_m <= found_radius_m:
+        return FOUND
+    return UNSURE if region_m > found_radius_m else WRONG
