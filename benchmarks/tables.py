@@ -11,7 +11,6 @@ from collections.abc import Callable
 from importlib import import_module, util
 from pathlib import Path
 
-import pandas  # noqa: F401  Once it is imported, it reads all but short tables.
 import numpy as np
 import pandas as pd
 
