@@ -40,6 +40,17 @@ class Reading:
         per_side = len(self.ticks) // 2
         return sum(self.ticks[::2]) / per_side, sum(self.ticks[1::2]) / per_side
 
+    def ticks_since(self, before: "Reading") -> tuple[float, float]:
+        """What the left and the right side have counted."""
+        (left, right), (left_before, right_before) = self.side_ticks, before.side_ticks
+        return left - left_before, right - right_before
+
+    def yaw_since(self, before: "Reading", bias_rad_s: float = 0.0) -> float | None:
+        """The turn that the gyro has felt, less its bias. None unless it answered both times."""
+        if self.yaw_rad is None or before.yaw_rad is None:
+            return None
+        return self.yaw_rad - before.yaw_rad - bias_rad_s * (self.time_s - before.time_s)
+
 
 class Driver(ABC):
     """Talks to one board. `stand` and `drive` return when the next control step is due.
@@ -73,6 +84,10 @@ class Driver(ABC):
     @abstractmethod
     def stand(self) -> Reading:
         """Disarm, and read the sensors."""
+
+    def rest(self, seconds: float) -> list[Reading]:
+        """Stand for this long, and return every reading."""
+        return [self.stand() for _ in range(1 + round(seconds * self.profile.car.control_hz))]
 
     def drive(self, left_rad_s: float, right_rad_s: float) -> Reading:
         """Turn the wheels, slowing both sides alike if one is over the limit, and read the sensors."""
@@ -123,5 +138,5 @@ class Driver(ABC):
         )
         return CarFault(
             f"{self.port.name} does not answer as the {self.profile.board.firmware} firmware would at "
-            f"{self.port.baud} baud. {what}. Check --port against `olfactbot car ports`, and {cure}."
+            f"{self.port.baud} baud. {what}. Check `port` against `olfactbot car ports`, and {cure}."
         )

@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from typing import NamedTuple
 
-import numpy as np
-
 from olfactbot.car import Car
 from olfactbot.hardware.driver import Driver, Reading
 from olfactbot.hardware.faults import Halted
 from olfactbot.hardware.person import Operator
 from olfactbot.hardware.sensor_check import Finding
 from olfactbot.hardware.warm_up import gyro_bias_rad_s
-from olfactbot.messages import Pose
-from olfactbot.odometry import Odometry
+from olfactbot.odometry import wheel_travel
 from olfactbot.steering import Steering
 
 RUN_M, SHORTEST_RUN_M, WALL_GAP_M = 1.0, 0.5, 0.35
@@ -48,7 +45,9 @@ class Measurer:
             "Stand the car on the arena's floor with 2 m clear ahead, and mark where its centre is. "
             "Drive about 1 m to measure the wheels?"
         ):
-            yield Finding("wheel size and skid", "skipped", "They need your confirmation, or --measure.")
+            yield Finding(
+                "wheel size and skid", "skipped", "Confirm, or run `olfactbot car check --measure`."
+            )
             return
         try:
             yield self._wheel_size()
@@ -121,26 +120,19 @@ class Measurer:
         self, speed_m_s: float, turn_rad_s: float, done: Callable[[float, float, Reading], bool]
     ) -> Move:
         """Drive until `done` says so of the distance, the turn and the reading, or for twice the time due."""
-        driver, car, before = self._driver, self._car, self._rest()
+        driver, car, before = self._driver, self._car, self._driver.rest(REST_S)
         steering, seen = Steering(car.model_copy(update={"gyro": False})), before[-1]
         due_s = RUN_M / speed_m_s if speed_m_s else math.tau / turn_rad_s
 
         def counted(reading: Reading) -> tuple[float, float]:
-            odometry = Odometry(car, Pose(0, 0, 0))
-            left, right = np.subtract(reading.side_ticks, before[-1].side_ticks).tolist()
-            # Over one second, the rates are the totals.
-            odometry.update(left, right, None, 1.0)
-            return odometry.speed_m_s, odometry.turn_rad_s
+            return wheel_travel(car, *reading.ticks_since(before[-1]))
 
         driver.arm()
         while not done(*counted(seen), seen) and seen.time_s < before[-1].time_s + 2 * due_s:
             seen = driver.drive(*steering.wheel_speeds(speed_m_s, turn_rad_s, 0, car.step_s))
-        self._rest()
-        after = self._rest()
+        driver.rest(REST_S)
+        after = driver.rest(REST_S)
         return Move(before, after, *counted(after[-1]))
-
-    def _rest(self) -> list[Reading]:
-        return [self._driver.stand() for _ in range(1 + round(REST_S * self._car.control_hz))]
 
 
 def _ahead_m(car: Car, readings: list[Reading]) -> float:
@@ -153,11 +145,8 @@ def _ahead_m(car: Car, readings: list[Reading]) -> float:
 
 
 def _felt_rad(move: Move) -> float | None:
-    first, last = move.before[-1], move.after[0]
-    if first.yaw_rad is None or last.yaw_rad is None:
-        return None
     bias_rad_s = (gyro_bias_rad_s(move.before) + gyro_bias_rad_s(move.after)) / 2
-    return last.yaw_rad - first.yaw_rad - bias_rad_s * (last.time_s - first.time_s)
+    return move.after[0].yaw_since(move.before[-1], bias_rad_s)
 
 
 def _judged(part: str, detail: str, ratio: float, tolerance_pct: float, good_to_pct: float) -> Finding:

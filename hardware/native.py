@@ -79,7 +79,7 @@ class NativeDriver(Driver):
             raise self._stranger(
                 self._heard,
                 "upload the sketch from `olfactbot car firmware`. A car that runs ros_arduino_bridge needs "
-                "--car ros_arduino_bridge",
+                '`profile="ros_arduino_bridge"`',
             )
         self._greeted, self._latest = True, report
         self.CAUTION = None if report.revised else OUTDATED

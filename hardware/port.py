@@ -55,7 +55,7 @@ def resolve(name: str) -> str:
         return name
     if len(matches) > 1:
         devices = " and ".join(port.device for port in matches)
-        raise CarFault(f"{devices} could each be the car. Choose one with --port; see `olfactbot car ports`.")
+        raise CarFault(f"{devices} could each be the car. Choose one with `port`; see `olfactbot car ports`.")
     if not matches:
         raise CarFault(f"No {'Arduino' if name == 'auto' else name} is plugged in. {missing_port_advice()}")
     return matches[0].device
@@ -137,6 +137,6 @@ def _why_not_opened(name: str, error: Exception) -> str:
             f"olfactbot; `fuser -v {name}` names the program."
         )
     return (
-        f"Cannot open {name} as a serial port ({error}). Give --port a device from `olfactbot car ports`, "
+        f"Cannot open {name} as a serial port ({error}). Give `port` a device from `olfactbot car ports`, "
         "or a URL such as socket://HOST:PORT whose far end is on."
     )

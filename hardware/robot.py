@@ -111,11 +111,8 @@ class SerialRobot(Robot):
         before, self._reading = self._reading, reading
         self._elapsed_s = reading.time_s - before.time_s
         self._time_s = round(self._time_s + self._elapsed_s, 6)
-        gyro_rad = None
-        if reading.yaw_rad is not None and before.yaw_rad is not None:
-            gyro_rad = reading.yaw_rad - before.yaw_rad - self._gyro_bias_rad_s * self._elapsed_s
-        (left, right), (left_before, right_before) = reading.side_ticks, before.side_ticks
-        self._odometry.update(left - left_before, right - right_before, gyro_rad, self._elapsed_s)
+        gyro_rad = reading.yaw_since(before, self._gyro_bias_rad_s)
+        self._odometry.update(*reading.ticks_since(before), gyro_rad, self._elapsed_s)
         self._fence.follow(self._elapsed_s)
 
     def observe(self) -> Observation:

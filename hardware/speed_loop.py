@@ -18,7 +18,7 @@ class _Silence:
     """What has added up since an encoder last moved."""
 
     ticks: int = 0
-    owed_ticks: float = 0.0
+    lag_ticks: float = 0.0
     power_s: float = 0.0
     strain_s: float = 0.0
     push: float = 0.0
@@ -39,16 +39,16 @@ class _Wheel:
         """Whether the wheel may have power."""
         silence, sign = self.silence, 1 if self.target_ticks_s > 0 else -1
         silence.ticks += moved
-        silence.owed_ticks += self.target_ticks_s * seconds - moved
+        silence.lag_ticks += self.target_ticks_s * seconds - moved
         if abs(silence.ticks) >= MIN_PROGRESS:
             self.integral += silence.push / 2
-            self.silence = _Silence(owed_ticks=sign * min(sign * silence.owed_ticks, 0))
+            self.silence = _Silence(lag_ticks=sign * min(sign * silence.lag_ticks, 0))
             return True
         silence.power_s += abs(self.duty) * seconds
         silence.strain_s += max(abs(self.duty) - IDLE_DUTY, 0) * seconds
         if silence.power_s < SILENT_POWER_S:
             return True
-        if behind := sign * silence.owed_ticks >= 2 * MIN_PROGRESS:
+        if behind := sign * silence.lag_ticks >= 2 * MIN_PROGRESS:
             silence.push += sign * PUSH_PER_S * seconds
         return behind
 

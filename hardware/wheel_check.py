@@ -12,6 +12,7 @@ from olfactbot.hardware.protocol import WHEELS
 from olfactbot.hardware.sensor_check import Finding
 from olfactbot.hardware.warm_up import gyro_bias_rad_s
 from olfactbot.hardware.wind_check import check_wind
+from olfactbot.odometry import wheel_travel
 
 TRIAL_S, REST_S, MAX_COAST_S = 1.5, 0.5, 10.0
 SPEED_SHARE = 0.6
@@ -42,7 +43,7 @@ def check_wheels(driver: Driver, operator: Operator, confirmed: bool = False) ->
     if not (
         confirmed or operator.agrees("Lift the wheels off the floor, and watch. Turn each side in turn?")
     ):
-        yield Finding("wheels", "skipped", "They are tested on your confirmation, or with --yes.")
+        yield Finding("wheels", "skipped", "Confirm the test, or run `olfactbot car check --yes`.")
         return
     speed_rad_s = SPEED_SHARE * car.max_speed_m_s / car.wheel_radius_m
     sound = True
@@ -58,7 +59,7 @@ def check_wheels(driver: Driver, operator: Operator, confirmed: bool = False) ->
             finding = _diagnose(f"{WHEELS[wheel]} wheel", shares[wheel], shares[wheel ^ 1], seen_forward)
             sound &= finding.verdict == "ok"
             yield finding
-        coast_s = (trial.after.side_ticks[side] - trial.stopped.side_ticks[side]) / ticks_s
+        coast_s = trial.after.ticks_since(trial.stopped)[side] / ticks_s
         if sound and coast_s > COAST_S:
             coast_m = coast_s * speed_rad_s * car.wheel_radius_m
             yield Finding(
@@ -93,7 +94,7 @@ def _trial(driver: Driver, left_rad_s: float, right_rad_s: float) -> Trial:
 
 def _rest(driver: Driver) -> list[Reading]:
     """Stand for a moment, and for as long as a wheel still coasts."""
-    readings = [driver.stand() for _ in range(1 + round(REST_S * driver.profile.car.control_hz))]
+    readings = driver.rest(REST_S)
     while readings[-1].ticks != readings[-2].ticks and readings[-1].time_s < readings[0].time_s + MAX_COAST_S:
         readings.append(driver.stand())
     return readings
@@ -130,11 +131,10 @@ def _gyro_direction(driver: Driver) -> Finding:
     bias_rad_s = gyro_bias_rad_s(_rest(driver))
     wheel_rad_s = SPEED_SHARE * car.max_turn_rad_s * car.skid_track_m / 2 / car.wheel_radius_m
     before, _, after, *_ = _trial(driver, -wheel_rad_s, wheel_rad_s)
-    left, right = np.subtract(after.side_ticks, before.side_ticks) / driver.profile.ticks_per_rad
-    if after.yaw_rad is None or before.yaw_rad is None or right <= left:
+    _, counted_rad = wheel_travel(car, *after.ticks_since(before))
+    if (turned_rad := after.yaw_since(before, bias_rad_s)) is None or counted_rad <= 0:
         return Finding(part, "skipped", "It needs a gyro that answers and wheels that turn.")
-    turned_rad = after.yaw_rad - before.yaw_rad - bias_rad_s * (after.time_s - before.time_s)
-    share = turned_rad / ((right - left) * car.wheel_radius_m / car.skid_track_m)
+    share = turned_rad / counted_rad
     detail = f"{share:.0%} of the left turn that the wheels counted"
     if share < -STILL:
         return Finding(part, "failed", "It felt a left turn as a right one. Set GYRO_SIGN to -1 in pins.h.")

@@ -25,7 +25,7 @@ def check_wind(driver: Driver, operator: Operator, confirmed: bool = False) -> I
         return
     question = f"Stand the car on the floor in a fan's wind, with {ROOM_M} m clear all round. Drive it about?"
     if not (confirmed or operator.agrees(question)):
-        yield Finding(PART, "skipped", "It is tested on your confirmation, or with --yes.")
+        yield Finding(PART, "skipped", "Confirm the test, or run `olfactbot car check --yes`.")
         return
     watch = WindWatch(driver.profile)
     try:
@@ -61,8 +61,8 @@ def _exercise(driver: Driver, watch: WindWatch, seen_on_floor: bool) -> str | No
 
     for _ in range(ROUNDS):
         before, reading = reading, move(-rim_m_s, rim_m_s, quarter_s)
-        if reading.yaw_rad is not None and before.yaw_rad is not None:
-            if reading.yaw_rad - before.yaw_rad < math.pi / 4:
+        if (turned_rad := reading.yaw_since(before)) is not None:
+            if turned_rad < math.pi / 4:
                 return "The gyro did not feel the car turn. Is it on the floor?"
             seen_on_floor = True
         for sign in (1, -1, 1, -1):
@@ -72,5 +72,5 @@ def _exercise(driver: Driver, watch: WindWatch, seen_on_floor: bool) -> str | No
         if watch.deaf or not watch.doubts:
             break
     if watch.deaf and not seen_on_floor:
-        return "It felt no motion, but the wheels may be off the floor. Run the check without --yes."
+        return "It felt no motion, but the wheels may be off the floor. Check again, and confirm each step."
     return None

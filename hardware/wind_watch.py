@@ -14,6 +14,7 @@ import numpy as np
 from olfactbot.hardware.driver import Reading
 from olfactbot.hardware.profile import Profile
 from olfactbot.hardware.protocol import ADC_COUNTS
+from olfactbot.odometry import wheel_travel
 
 # For each wrong mounting, whether to mirror a reading, and what to multiply it by, to get the true wind.
 MOUNTINGS = {
@@ -123,14 +124,10 @@ class WindWatch:
                 self._weigh_calm(self._blocks[-1])
 
     def _sample(self, last: Reading, reading: Reading, wind: complex, seconds: float) -> _Block:
-        car = self._profile.car
-        metres_per_tick = car.wheel_radius_m / self._profile.ticks_per_rad
-        left_m, right_m = np.subtract(reading.side_ticks, last.side_ticks) * metres_per_tick
-        speed_m_s, turn_rad = (left_m + right_m) / 2 / seconds, (right_m - left_m) / car.skid_track_m
-        freely = not reading.bumper
-        if reading.yaw_rad is not None and last.yaw_rad is not None:
-            allowed_rad = BIAS_RAD_S * seconds + SLIP * abs(turn_rad)
-            freely &= abs(reading.yaw_rad - last.yaw_rad - turn_rad) <= allowed_rad
+        distance_m, turn_rad = wheel_travel(self._profile.car, *reading.ticks_since(last))
+        speed_m_s, freely = distance_m / seconds, not reading.bumper
+        if (felt_rad := reading.yaw_since(last)) is not None:
+            freely &= abs(felt_rad - turn_rad) <= BIAS_RAD_S * seconds + SLIP * abs(turn_rad)
         self._heading_rad += turn_rad
         heading = cmath.rect(1, self._heading_rad)
         in_room = heading * wind, heading * wind.conjugate(), heading * speed_m_s

@@ -32,6 +32,14 @@ def along_arc(pose: Pose, distance_m: float, turn_rad: float) -> Pose:
 
 
 @register_jitable
+def wheel_travel(car: Car, left_ticks: float, right_ticks: float) -> tuple[float, float]:
+    """The distance and the turn that these encoder counts stand for."""
+    metres_per_tick = math.tau * car.wheel_radius_m / car.ticks_per_turn
+    left_m, right_m = left_ticks * metres_per_tick, right_ticks * metres_per_tick
+    return (left_m + right_m) / 2, (right_m - left_m) / car.skid_track_m
+
+
+@register_jitable
 def reckon(
     car: Car, pose: Pose, left_ticks: float, right_ticks: float, gyro_rad: float, elapsed_s: float
 ) -> tuple[Pose, float, float]:
@@ -39,10 +47,8 @@ def reckon(
 
     How much the wheels skid varies, so the heading comes from them only with no gyro, which reads NaN.
     """
-    metres_per_tick = math.tau * car.wheel_radius_m / car.ticks_per_turn
-    left_m, right_m = left_ticks * metres_per_tick, right_ticks * metres_per_tick
-    distance_m = (left_m + right_m) / 2
-    turn_rad = (right_m - left_m) / car.skid_track_m if math.isnan(gyro_rad) else gyro_rad
+    distance_m, wheels_rad = wheel_travel(car, left_ticks, right_ticks)
+    turn_rad = wheels_rad if math.isnan(gyro_rad) else gyro_rad
     return along_arc(pose, distance_m, turn_rad), distance_m / elapsed_s, turn_rad / elapsed_s
 
 

@@ -19,6 +19,7 @@ ALIASES = {
     "heights_m": "height",
     "noise_mg_m3": "noise",
     "pressure_kpa": "pressure",
+    "profile": "car",
     "rise_m_s": "rise_speed",
     "sizes": "size",
     "temperature_c": "temperature",

@@ -67,7 +67,7 @@ def test_a_wrong_device_is_named_within_the_deadline_and_its_port_released(rig, 
 def test_our_driver_writes_nothing_to_a_car_with_the_other_firmware(rig):
     rig = rig(EmulatedBridge(load_profile(BRIDGE)))
     heard = tap(rig)
-    with pytest.raises(CarFault, match=f"--car {BRIDGE}"):
+    with pytest.raises(CarFault, match=f'`profile="{BRIDGE}"`'):
         rig.driver()
     assert not heard
 

@@ -27,7 +27,7 @@ const float BRAKE_SPEED_MARGIN = 0.1;
 // What has added up since an encoder last moved.
 struct Silence {
   int16_t ticks;
-  float owedTicks, powerS, strainS, push;
+  float lagTicks, powerS, strainS, push;
 };
 
 struct Wheel {
@@ -110,17 +110,17 @@ bool listen(Wheel &wheel, int16_t moved, float seconds) {
   Silence &silence = wheel.silence;
   int8_t sign = wheel.targetTicksS > 0 ? 1 : -1;
   silence.ticks += moved;
-  silence.owedTicks += wheel.targetTicksS * seconds - moved;
+  silence.lagTicks += wheel.targetTicksS * seconds - moved;
   if (abs(silence.ticks) >= MIN_PROGRESS) {
     // The push has overshot by now, so half is kept. A lead is kept too, or pushes would outrun a crawl.
     wheel.integral += silence.push / 2;
-    silence = {0, sign * silence.owedTicks < 0 ? silence.owedTicks : 0, 0, 0, 0};
+    silence = {0, sign * silence.lagTicks < 0 ? silence.lagTicks : 0, 0, 0, 0};
     return true;
   }
   silence.powerS += fabs(wheel.duty) * seconds;
   silence.strainS += max(fabs(wheel.duty) - IDLE_DUTY, 0) * seconds;
   if (silence.powerS < SILENT_POWER_S) return true;
-  bool behind = sign * silence.owedTicks >= 2 * MIN_PROGRESS;
+  bool behind = sign * silence.lagTicks >= 2 * MIN_PROGRESS;
   if (behind) silence.push += sign * PUSH_PER_S * seconds;
   return behind;
 }
