@@ -16,7 +16,7 @@ REPEATS = 2
 
 
 def cpu_time(name: str, folder: str) -> str:
-    """The best of a few runs, after one that compiles. A search's work depends on its path, so it is shown."""
+    """The best of a few runs, after one that compiles. The work is shown, as a search's varies."""
     from jobs import JOBS
     from jobs.timing import cpu_s, timed
 

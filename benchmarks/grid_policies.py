@@ -3,7 +3,7 @@
 import sys
 
 from olfactbot.experiments.compare import compare
-from olfactbot.experiments.grid_rollout import foreseen_mean
+from olfactbot.experiments.grid_rollout import estimate_mean_steps
 from olfactbot.scenarios.grid import load_grid_scenario
 
 EPISODES = {
@@ -16,7 +16,7 @@ EPISODES = {
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or EPISODES:
-        published, planned, foreseen = EPISODES[name]
+        published, planned, predicted = EPISODES[name]
         for policy, episodes in (("infotaxis", published), ("space-aware", published), ("planner", planned)):
             (score,) = compare([name], [policy], episodes, jobs=1).scores
             margin = (score.mean_steps_ci[1] - score.mean_steps_ci[0]) / 2
@@ -25,8 +25,8 @@ if __name__ == "__main__":
                 f"fails {score.failure_probability:.1e}",
                 flush=True,
             )
-        mean, error = foreseen_mean(load_grid_scenario(name), range(foreseen))
+        mean, error = estimate_mean_steps(load_grid_scenario(name), range(predicted))
         print(
-            f"{name}, planner less its luck, {foreseen:,} episodes: {mean:.2f} ± {1.96 * error:.2f}",
+            f"{name}, planner less its luck, {predicted:,} episodes: {mean:.2f} ± {1.96 * error:.2f}",
             flush=True,
         )

@@ -12,7 +12,7 @@ from olfactbot.envs.spaces import check_render_mode
 from olfactbot.errors import UserError
 from olfactbot.gridworld.belief import HITS, GridBelief
 from olfactbot.gridworld.problem import build_problem
-from olfactbot.gridworld.world import MAX_SEED, GridWorld, advance, begin, check_seed, is_stuck, sniff
+from olfactbot.gridworld.world import MAX_SEED, GridWorld, advance, begin, check_seed, count_hits, is_stuck
 from olfactbot.messages import Outcome
 from olfactbot.scenarios.grid import GridScenario, load_grid_scenario
 
@@ -90,7 +90,7 @@ class GridEnv(gymnasium.Env[dict[str, Any], Any]):
             belief.p[:] = belief.p_bits[:] = belief.latest[HITS] = 0
             belief.p.reshape(self.problem.shape)[belief.position] = 1
         else:
-            sniff(self._world)
+            count_hits(self._world)
             if is_stuck(self._world):
                 self.outcome = Outcome.STUCK
             elif belief.steps >= self.problem.step_limit:

@@ -23,7 +23,7 @@ def write_model(rows: int) -> None:
     import subprocess
 
     write_readings(2000)
-    subprocess.run(TRAIN.split(), check=True)
+    subprocess.run(TRAIN.split(), check=True, capture_output=True)
     write_readings(rows)
 
 

@@ -1,4 +1,4 @@
-"""Our own policy: weigh every move and count of hits by a learnt estimate of the steps then left.
+"""A policy that weighs every move and count of hits by a learnt estimate of the steps then left.
 
 The estimate is the mean distance to the source, which no search can beat, plus a positive amount from a small
 network. `experiments.grid_learning` trains it.
@@ -21,12 +21,12 @@ from olfactbot.gridworld.kernels import compiled
 from olfactbot.gridworld.problem import GridProblem
 
 CURIOSITY = 0.02
-BOREDOM = 0.001
+REVISIT_PENALTY = 0.001
 """Where the network errs, it can circle for ever. So a cell costs more at each return after the first."""
 
 
 @compiled
-def foresee(rule: "Plan", belief: GridBelief) -> tuple[Floats, Floats, Floats, Floats]:
+def look_ahead(rule: "Plan", belief: GridBelief) -> tuple[Floats, Floats, Floats, Floats]:
     """The steps that each move is expected to need; and each successor's features, distance and steps."""
     features, chances, distances = successor_features(rule.pooling, belief)
     signal = features
@@ -44,7 +44,7 @@ def foresee(rule: "Plan", belief: GridBelief) -> tuple[Floats, Floats, Floats, F
 
 
 @compiled
-def weigh_moves(rule: "Plan", belief: GridBelief, expected: Floats) -> Floats:
+def move_costs(rule: "Plan", belief: GridBelief, expected: Floats) -> Floats:
     costs = information_gains(belief)
     for move in range(len(costs)):
         finding = find_chance(belief, move)
@@ -52,8 +52,8 @@ def weigh_moves(rule: "Plan", belief: GridBelief, expected: Floats) -> Floats:
             costs[move] = np.inf if finding < 0 else -np.inf
         else:
             returns = max(belief.visits.flat[destination(belief, move)] - 1, 0)
-            interest = np.log(max(costs[move], 1e-12))
-            costs[move] = np.log(expected[move]) - rule.curiosity * interest + BOREDOM * returns**2
+            log_gain = np.log(max(costs[move], 1e-12))
+            costs[move] = np.log(expected[move]) - rule.curiosity * log_gain + REVISIT_PENALTY * returns**2
     return costs
 
 
@@ -66,7 +66,7 @@ class Plan(NamedTuple):
     @staticmethod
     @compiled
     def costs(rule: "Plan", belief: GridBelief, seed: int) -> Floats:
-        return weigh_moves(rule, belief, foresee(rule, belief)[0])
+        return move_costs(rule, belief, look_ahead(rule, belief)[0])
 
 
 def make_plan(pooling: Pooling, layers: Sequence[Floats], curiosity: float) -> Plan:
@@ -90,13 +90,13 @@ class Planner(CompiledPolicy):
         if not (usable := [value for value in values if (value.grid.dimensions, value.grid.windy) == kind]):
             raise UserError(
                 f"{self.value or 'The planner'} has not learnt a {kind[0]}-dimensional grid in "
-                f"{'a wind' if problem.windy else 'still air'}. Run `olfactbot learn` on this scenario with "
-                "--out value.npz, and then pass --set controllers.planner.value=value.npz."
+                f"{'a wind' if problem.windy else 'still air'}. Run "
+                "`olfactbot learn SCENARIO --out value.npz`, then set controllers.planner.value=value.npz."
             )
-        value = min(usable, key=lambda value: _unlikeness(value, problem))
+        value = min(usable, key=lambda value: _dissimilarity(value, problem))
         return make_plan(make_pooling(problem, value.shape), value.layers, self.curiosity)
 
 
-def _unlikeness(value: Value, problem: GridProblem) -> float:
+def _dissimilarity(value: Value, problem: GridProblem) -> float:
     reach = np.log(value.grid.lambda_cells / problem.lambda_cells)
     return 3 * abs(reach) + abs(np.log(value.grid.intensity / problem.intensity))

@@ -13,7 +13,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.gridworld.belief import GridBelief, destination
-from olfactbot.gridworld.kernels import compiled, lean, uint64, window
+from olfactbot.gridworld.kernels import compiled, no_alloc, uint64, window
 from olfactbot.gridworld.problem import GridProblem
 
 KNOTS = np.array([0, 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675, 1000, 1500, 2250, 3400])
@@ -118,7 +118,7 @@ def _pool_successors(pooling: Pooling, belief: GridBelief) -> Floats:
     return pooled
 
 
-@lean
+@no_alloc
 def _pool_rows(pooling: Pooling, belief: GridBelief, start: int, joint: Floats, half: Floats) -> None:
     """Add each row of the belief, times each likelihood side by side, to its knots' rows of `half`."""
     p, likelihood = belief.p, belief.problem.likelihood

@@ -11,7 +11,7 @@ from numba.extending import overload
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
 from olfactbot.gridworld.belief import GridBelief
-from olfactbot.gridworld.kernels import lean
+from olfactbot.gridworld.kernels import no_alloc
 from olfactbot.gridworld.problem import GridProblem
 from olfactbot.settings import Settings
 
@@ -55,7 +55,7 @@ class CompiledPolicy(Settings):
         return cheapest(self.costs(belief), belief.problem)
 
 
-@lean
+@no_alloc
 def cheapest(costs: Floats, problem: GridProblem) -> int:
     """Ties go to the first move. As published, only the problems in still air allow for rounding."""
     least = np.inf

@@ -34,15 +34,15 @@ def forward(weights: Floats, inputs: Floats) -> tuple[Floats, Floats]:
     return (outer[:, None] @ activities)[:, 0] + direct @ inputs, activities
 
 
-def backward(weights: Floats, inputs: Floats, activities: Floats, pulls: Floats) -> Floats:
-    """The gradient of a cost whose derivative by each output is `pulls`."""
+def backward(weights: Floats, inputs: Floats, activities: Floats, by_output: Floats) -> Floats:
+    """The gradient of a cost whose derivative by each output is `by_output`."""
     inner, outer, _ = unpack(weights, len(inputs))
     deltas = activities * activities
     np.subtract(1, deltas, out=deltas)
-    deltas *= pulls[:, None]
+    deltas *= by_output[:, None]
     by_inner = (deltas.reshape(outer.size, -1) @ inputs.T).reshape(inner.shape) * outer[:, :, None]
-    by_outer = (activities @ pulls[:, :, None])[:, :, 0]
-    return np.hstack([by_inner.reshape(len(weights), -1), by_outer, pulls @ inputs.T])
+    by_outer = (activities @ by_output[:, :, None])[:, :, 0]
+    return np.hstack([by_inner.reshape(len(weights), -1), by_outer, by_output @ inputs.T])
 
 
 def jacobian(weights: Floats, inputs: Floats, scales: Floats | float = 1.0) -> Floats:

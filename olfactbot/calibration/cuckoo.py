@@ -167,10 +167,10 @@ class CuckooSearch:
 
     def _anneal(self) -> None:
         nests, coordinates = self._points.shape
-        chance, share, luck, stray = self._rng.random((4, nests))
+        chance, share, draw, stray = self._rng.random((4, nests))
         found = chance < self.toolbox.discovery(self._costs)
         # The Metropolis rule, solved for the rise in cost that it would allow.
-        allowed_rise = np.where(found, inf, -self._temperature * np.log1p(-luck))
+        allowed_rise = np.where(found, inf, -self._temperature * np.log1p(-draw))
         best = self._costs.argmin()
         found[best], allowed_rise[best] = False, 0.0
 

@@ -69,7 +69,7 @@ def dataset_of(
         if column.min() < -ZERO_NOISE * column.max():
             raise UserError(
                 f"{table.place(int(column.argmin()), name)}: a concentration cannot be {column.min():.12g}. "
-                "Correct the column's zero, or if this is a placeholder, pass it to --missing."
+                "Correct the column's zero, or if this is a placeholder, add it to `missing`."
             )
         if below := np.count_nonzero(column < 0):
             say(f"{table.path}: took '{name}' as 0 in the {below:,} rows where it is slightly negative.")
@@ -93,7 +93,7 @@ def check_trainable(data: Dataset) -> None:
         if not np.ptp(column):
             raise UserError(f"{path}: '{name}' is {column[0]:g} in every row. Add other concentrations.")
     if not np.ptp(data.readings, axis=0).any():
-        raise UserError(f"{path}: no input ever changes. Check the sensors, and the columns in --input.")
+        raise UserError(f"{path}: no input ever changes. Check the sensors, and the columns in `inputs`.")
     if data.exposures is not None and data.exposures.max() + 1 < MIN_EXPOSURES:
         raise UserError(f"{path} labels under {MIN_EXPOSURES} exposures, so none can be held out. Add more.")
 
@@ -138,7 +138,7 @@ def default_inputs(table: Table, taken: Sequence[str]) -> list[str]:
     if passed:
         say(f"{table.path}: not inputs, as times, counters, predictions or other gases: {', '.join(passed)}.")
     if not inputs:
-        raise UserError(f"{table.path} has no column of readings to learn from. Name them with --input.")
+        raise UserError(f"{table.path} has no column of readings to learn from. Name them with `inputs`.")
     return inputs
 
 
@@ -179,5 +179,5 @@ def _refuse_placeholder(table: Table, name: str, column: Floats, placeholder: fl
         rows = np.flatnonzero(column == placeholder)
         raise UserError(
             f"{table.place(rows[0], name)}: {placeholder:.12g} looks like a placeholder, not a measurement "
-            f"({len(rows):,} in this column). Pass --missing {placeholder:.12g} to treat it as empty."
+            f"({len(rows):,} in this column). Add it to `missing` to treat it as empty."
         )

@@ -18,6 +18,7 @@ from scipy.optimize import least_squares
 from olfactbot.arrays import Floats, Ints
 from olfactbot.calibration.model import Model, margins_of
 from olfactbot.calibration.network import Network
+from olfactbot.calibration.ridge import ridge
 from olfactbot.calibration.scaling import LevelScale, level_errors, true_levels
 from olfactbot.errors import UserError
 
@@ -76,13 +77,13 @@ def _adapt(
     misses = [np.abs(level_errors(scales, network.layers.levels(trial), truth)).mean() for trial in trials]
     pattern = bool(misses[1] < misses[0])
     matrix, offset = correction(np.arange(len(features)), pattern)
-    scale, familiarity, levels = network.scale, network.familiarity, network.layers.levels(trials[pattern])
-    reach = max(familiarity.reach, 1.2 * float(np.percentile(familiarity.distances(trials[pattern]), 75)))
+    scale, detector, levels = network.scale, network.detector, network.layers.levels(trials[pattern])
+    reach = max(detector.reach, 1.2 * float(np.percentile(detector.distances(trials[pattern]), 75)))
     changes = {
         "scale": scale.model_copy(
             update={"matrix": scale.matrix @ matrix, "offset": scale.offset @ matrix + offset}
         ),
-        "familiarity": familiarity.model_copy(update={"reach": reach}),
+        "detector": detector.model_copy(update={"reach": reach}),
         "margins": np.maximum(network.margins, margins_of(scales, levels, truth)),
     }
     return network.model_copy(update=changes), levels
@@ -90,24 +91,18 @@ def _adapt(
 
 def _former_features(network: Network, scales: list[LevelScale], truth: Floats) -> Floats:
     """By a local linear fit to the examples whose concentrations are nearest."""
-    examples = network.familiarity.examples
-    known, former = true_levels(scales, network.familiarity.concentrations), []
+    examples = network.detector.examples
+    known, former = true_levels(scales, network.detector.concentrations), []
     for levels in true_levels(scales, truth):
         near = np.argsort(((known - levels) ** 2).sum(axis=1))[: max(8, len(known) // 16)]
-        matrix, offset = _ridge(known[near], examples[near], 0.01)
+        matrix, offset = ridge(known[near], examples[near], 0.01)
         former.append(levels @ matrix + offset)
     return np.array(former)
 
 
 def _pattern(features: Floats, former: Floats) -> tuple[Floats, Floats]:
-    change, offset = _ridge(features, former - features, PATTERN_RIDGE)
+    change, offset = ridge(features, former - features, PATTERN_RIDGE)
     return np.eye(len(change)) + change, offset
-
-
-def _ridge(causes: Floats, effects: Floats, ridge: float) -> tuple[Floats, Floats]:
-    centred = causes - causes.mean(axis=0)
-    matrix = np.linalg.solve(centred.T @ centred + ridge * np.eye(causes.shape[1]), centred.T @ effects)
-    return matrix, effects.mean(axis=0) - causes.mean(axis=0) @ matrix
 
 
 def _trim(

@@ -16,11 +16,23 @@ from olfactbot.calibration.training import HIDDEN, MEMBERS, train
 
 
 class BPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """An ensemble of `members` networks of `hidden` units for each gas, and for each side of the array.
+    """Predict concentrations from sensor readings, with an ensemble of back-propagation networks.
 
-    `start` is the cuckoo search that finds the first weights: "adaptive", "annealed", "plain", or None for
-    random ones. Sides are told from a data frame's column names. After `fit`, `model_` is the Model, which
-    can be saved and put on a car, and `training_` has the held-out predictions.
+    There is an ensemble for each gas and each side of the array. Sides are told from a data frame's column
+    names. After `fit`, `model_` is the Model, which can be saved and put on a car, and `training_` has the
+    held-out predictions.
+
+    Args:
+        hidden: The units in each network's hidden layer, from 1 to 32.
+        members: The networks in each ensemble, from 2 to 50.
+        start: The cuckoo search that finds the first weights: "adaptive", "annealed" or "plain". With None
+            they are random.
+        random_state: The same seed gives the same model.
+
+    >>> ppm = np.linspace(0, 100, 21)
+    >>> responses = np.sqrt(1 + ppm)[:, None]
+    >>> round(float(BPRegressor().fit(responses, ppm).predict([[7.0]])[0]))
+    48
     """
 
     def __init__(
@@ -36,7 +48,13 @@ class BPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any, groups: ArrayLike | None = None) -> Self:
-        """`groups` labels the exposures. By default, rows of equal concentrations are one."""
+        """Train on readings at known concentrations.
+
+        Args:
+            X: The readings, with a column for each sensor.
+            y: The concentrations, with a column for each gas.
+            groups: Each row's exposure. By default, rows of equal concentrations are one.
+        """
         names = getattr(y, "columns", [getattr(y, "name", None)])
         readings, y = validate_data(
             self, X, y, dtype=float, multi_output=True, y_numeric=True, ensure_min_samples=3
@@ -63,22 +81,23 @@ class BPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
+        """The concentrations for the readings `X`, in the shape of those that it was trained on."""
         readings = self._readings(X)
         return self._shaped(self.model_.predict(readings))
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """The low and the high ends."""
+        """The low and high ends of intervals that hold the truth for `coverage` of readings like `X`."""
         readings = self._readings(X)
         prediction = self.model_.assess(readings, coverage)
         return self._shaped(prediction.low), self._shaped(prediction.high)
 
     def unfamiliar(self, X: ArrayLike) -> Bools:
-        """Which rows are unlike the training data, so that their intervals promise nothing."""
+        """Which rows of `X` are unlike the training data, so that their intervals promise nothing."""
         readings = self._readings(X)
         return self.model_.unfamiliar(readings)
 
     def adapt(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Correct drift from a few reference exposures."""
+        """Correct drift from a few reference exposures: the readings `X` at the concentrations `y`."""
         readings = self._readings(X)
         self.model_ = adapt(self.model_, readings, np.asarray(y, float).reshape(len(readings), -1)).model
         return self

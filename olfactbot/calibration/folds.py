@@ -10,7 +10,7 @@ MIN_EXPOSURES = 3
 NEARLY_EQUAL, NEARLY_ZERO = 0.05, 0.001
 
 
-def deal_folds(concentrations: Floats, exposures: Ints | None, count: int) -> Ints:
+def assign_folds(concentrations: Floats, exposures: Ints | None, count: int) -> Ints:
     """Each row's fold, of at most `count`. Unless `exposures` labels them, they are guessed.
 
     The weakest and strongest exposures are NEVER held out: that would test extrapolation, which is marked.
@@ -19,14 +19,14 @@ def deal_folds(concentrations: Floats, exposures: Ints | None, count: int) -> In
         exposures = _find_exposures(concentrations)
     exposures = np.unique(exposures, return_inverse=True)[1]
     means = np.array([np.bincount(exposures, gas) for gas in concentrations.T]) / np.bincount(exposures)
-    # Dealt in order of strength, each fold spans the range.
+    # Assigned in order of strength, each fold spans the range.
     order = np.lexsort(means)
     inner = order[~np.isin(order, [*means.argmin(axis=1), *means.argmax(axis=1)])]
-    dealt = inner if len(inner) else order
+    assigned = inner if len(inner) else order
     folds = np.full(len(order), NEVER)
-    # Each round of the deal starts elsewhere, lest a fold get a whole line of a grid of mixtures.
-    places = np.arange(len(dealt))
-    folds[dealt] = (places + places // count * 3) % count
+    # Each round starts at another fold, so that none gets a whole line of a grid of mixtures.
+    places = np.arange(len(assigned))
+    folds[assigned] = (places + places // count * 3) % count
     return folds[exposures]
 
 

@@ -18,7 +18,7 @@ from olfactbot.errors import UserError
 
 MIN_SPELL_ROWS = 3
 # A sensor's mean swing must be this many times its scatter from cycle to cycle, and from row to row.
-MIN_CLARITY = 3
+MIN_SIGNAL_TO_NOISE = 3
 
 
 class LinearCalibration(Stored):
@@ -49,11 +49,11 @@ class LinearCalibration(Stored):
         swings = on_levels - off_levels
         swing = swings.mean(axis=0)
         jitter = np.median(np.abs(np.diff(readings, axis=0)), axis=0)
-        unclear = np.abs(swing) <= MIN_CLARITY * np.maximum(swings.std(axis=0), jitter)
+        unclear = np.abs(swing) <= MIN_SIGNAL_TO_NOISE * np.maximum(swings.std(axis=0), jitter)
         if unclear.any():
             raise UserError(
                 f"'{inputs[unclear.argmax()]}' does not follow the on/off cycles. Name the sensors that do "
-                "with --input, or the column that tells when the source was on with --state."
+                "with `inputs`, or the column that tells when the source was on with `state`."
             )
         return cls(
             inputs=list(inputs),

@@ -8,6 +8,7 @@ from scipy.linalg import block_diag
 from olfactbot.arrays import Bools, Floats
 from olfactbot.calibration.backprop import unpack
 from olfactbot.calibration.network import Layers
+from olfactbot.calibration.ridge import ridge
 
 
 def merge(ensembles: Sequence[Floats], features: Floats, levels: Floats, present: Bools) -> Layers:
@@ -16,7 +17,11 @@ def merge(ensembles: Sequence[Floats], features: Floats, levels: Floats, present
     inner, outer, direct = zip(*(unpack(weights, count + 1) for weights in ensembles), strict=True)
     units = np.concatenate(inner).reshape(-1, count + 1)
     linear = np.mean(direct, axis=1)
-    slopes = [_slopes(features[rows], level[rows]) for level, rows in zip(levels.T, present.T, strict=True)]
+    # The penalty shares the slope among sensors that rise together.
+    slopes = [
+        ridge(features[rows], level[rows], 0.01 * rows.sum())[0] if rows.any() else np.zeros(count)
+        for level, rows in zip(levels.T, present.T, strict=True)
+    ]
     return Layers(
         lowest=features.min(axis=0),
         highest=features.max(axis=0),
@@ -27,12 +32,3 @@ def merge(ensembles: Sequence[Floats], features: Floats, levels: Floats, present
         bias=linear[:, -1],
         beyond=np.column_stack(slopes),
     )
-
-
-def _slopes(features: Floats, levels: Floats) -> Floats:
-    """Of a ridge regression, which shares the slope among sensors that rise together."""
-    if not len(features):
-        return np.zeros(features.shape[1])
-    centred = features - features.mean(axis=0)
-    ridge = 0.01 * len(features) * np.eye(features.shape[1])
-    return np.linalg.solve(centred.T @ centred + ridge, centred.T @ levels)

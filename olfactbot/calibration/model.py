@@ -67,17 +67,17 @@ class Model(Stored):
             raise UserError(f"The coverage must be from {COVERAGES[0]} to {COVERAGES[-1]}, not {coverage}.")
         margin = np.array([np.interp(coverage, COVERAGES, margins) for margins in self.margins.T])
 
-        def levels_and_marks(block: Floats) -> Floats:
+        def levels_and_outliers(block: Floats) -> Floats:
             features = self._features(block)
-            return np.column_stack([self._levels(features), self._marks(features)])
+            return np.column_stack([self._levels(features), self._outliers(features)])
 
-        results = on_all_cores(levels_and_marks, self._rows(readings))
-        levels, marks = results[:, :-1], results[:, -1] > 0
+        results = on_all_cores(levels_and_outliers, self._rows(readings))
+        levels, outliers = results[:, :-1], results[:, -1] > 0
         value, low, high = (self.concentrations(levels + shift) for shift in (0, -margin, margin))
-        return Prediction(value, low, high, marks)
+        return Prediction(value, low, high, outliers)
 
     def unfamiliar(self, readings: ArrayLike) -> Bools:
-        return on_all_cores(lambda block: self._marks(self._features(block)), self._rows(readings))
+        return on_all_cores(lambda block: self._outliers(self._features(block)), self._rows(readings))
 
     def concentrations(self, levels: Floats) -> Floats:
         return np.column_stack([scale.concentrations(levels[:, n]) for n, scale in enumerate(self.scales)])
@@ -88,8 +88,8 @@ class Model(Stored):
     def _levels(self, sides: list[tuple[Network, Floats]]) -> Floats:
         return np.mean([network.layers.levels(features, np.float32) for network, features in sides], axis=0)
 
-    def _marks(self, sides: list[tuple[Network, Floats]]) -> Bools:
-        return np.logical_or.reduce([network.familiarity.marks(features) for network, features in sides])
+    def _outliers(self, sides: list[tuple[Network, Floats]]) -> Bools:
+        return np.logical_or.reduce([network.detector.outliers(features) for network, features in sides])
 
     def _rows(self, readings: ArrayLike) -> Floats:
         # A data frame's columns may come in any order.

@@ -1,19 +1,19 @@
 """The trained network of one side of the array."""
 
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, model_validator
 
 from olfactbot.arrays import Bools, Floats
-from olfactbot.calibration.out_of_distribution import Familiarity
+from olfactbot.calibration.out_of_distribution import OutlierDetector
 from olfactbot.calibration.scaling import InputScale
 from olfactbot.calibration.stored import Matrix, Vector
 from olfactbot.settings import Settings
 
 
 class Layers(Settings):
-    """The mean of an ensemble is one wider network, which is what is kept: a level for each gas.
+    """The mean of an ensemble is one wider network, which is what is saved: a level for each gas.
 
     Beyond the range that it was trained on, a tanh layer levels off or turns round. So it sees features held
     within that range, and the excess adds to the level at the slope of a linear fit.
@@ -37,22 +37,22 @@ class Layers(Settings):
         return np.matmul(np.tanh(sums, out=sums), self.outer, dtype=precision) + linear
 
 
-class Network(Settings):
+class Network(Settings, populate_by_name=True):
     """`columns` are the model's inputs that it reads; `margins` are as a Model's."""
 
     side: str
     columns: list[NonNegativeInt] = Field(min_length=1)
     scale: InputScale
     layers: Layers
-    familiarity: Familiarity
+    detector: Annotated[OutlierDetector, Field(alias="familiarity")]
     margins: Matrix
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
-        layers, familiarity = self.layers, self.familiarity
+        layers, detector = self.layers, self.detector
         inputs, features = len(self.columns), len(self.scale.offset)
         hidden, gases = layers.outer.shape
-        examples = len(familiarity.examples)
+        examples = len(detector.examples)
         shapes = [
             (self.scale.floors, (inputs,)),
             (self.scale.matrix, (inputs, features)),
@@ -63,9 +63,9 @@ class Network(Settings):
             (layers.direct, (features, gases)),
             (layers.beyond, (features, gases)),
             (layers.bias, (gases,)),
-            (familiarity.examples, (examples, features)),
-            (familiarity.concentrations, (examples, gases)),
-            (familiarity.whitening, (features, features)),
+            (detector.examples, (examples, features)),
+            (detector.concentrations, (examples, gases)),
+            (detector.whitening, (features, features)),
         ]
         if any(array.shape != shape for array, shape in shapes):
             raise ValueError("its arrays do not fit together")
@@ -76,4 +76,4 @@ class Network(Settings):
 
     def examples(self, chosen: Bools) -> Floats:
         """The readings of its own columns in some of the training examples that it keeps."""
-        return self.scale.readings(self.familiarity.examples[chosen])
+        return self.scale.readings(self.detector.examples[chosen])

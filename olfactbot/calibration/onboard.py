@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.calibration.amplifier import Amplifier
 from olfactbot.calibration.dataset import gas_of
+from olfactbot.calibration.low_range import LowRange
 from olfactbot.calibration.model import Model
 from olfactbot.calibration.network import Network
 from olfactbot.errors import UserError
@@ -74,14 +74,14 @@ class Onboard:
         self._takes_volts = bool(self._in_volts.any())
         self._networks = [self._network_of(model, head) for head in range(len(array.heads))]
         self._baseline = self._divider.signals(self._clean_volts(baseline_volts))
-        self._amplifiers = [self._amplifier_of(network, gas) for network in self._networks]
+        self._low_ranges = [self._low_range_of(network, gas) for network in self._networks]
 
     def __call__(self, responses: Floats) -> Floats:
         responses = np.maximum(responses, LEAST_RESPONSE)
         ppm = np.empty((*responses.shape[:-1], len(self._networks)))
-        for head, (network, amplifier) in enumerate(zip(self._networks, self._amplifiers, strict=True)):
+        for head, (network, low_range) in enumerate(zip(self._networks, self._low_ranges, strict=True)):
             to_ppm = partial(self._ppm, network)
-            ppm[..., head] = amplifier.read(to_ppm, responses) if amplifier else to_ppm(responses)
+            ppm[..., head] = low_range.read(to_ppm, responses) if low_range else to_ppm(responses)
         return np.minimum(ppm, PURE_GAS_PPM)
 
     def _ppm(self, network: Network, responses: Floats) -> Floats:
@@ -96,7 +96,7 @@ class Onboard:
         """The model's own clean air where it has seen any, so that other units and drift cancel out."""
         volts = np.array(baseline_volts, float)
         for network in self._networks if self._takes_volts else ():
-            ppm = network.familiarity.concentrations.sum(axis=1)
+            ppm = network.detector.concentrations.sum(axis=1)
             if ppm.min() <= FAINT_PPM:
                 readings = network.examples(ppm == ppm.min())
                 # Rows with none of the targets may still hold some other gas.
@@ -106,8 +106,8 @@ class Onboard:
                 volts[..., self._channels[network.columns][in_volts]] = clean[in_volts]
         return volts
 
-    def _amplifier_of(self, network: Network, gas: str) -> Amplifier | None:
-        ppm = network.familiarity.concentrations[:, self._target]
+    def _low_range_of(self, network: Network, gas: str) -> LowRange | None:
+        ppm = network.detector.concentrations[:, self._target]
         if not ppm.any() or (weakest_ppm := ppm[ppm > 0].min()) <= FAINT_PPM:
             return None
         exposures, channels = network.examples(ppm > 0), self._channels[network.columns]
@@ -115,7 +115,7 @@ class Onboard:
         volts[:, channels] = exposures
         responses = (self._divider.signals(volts) / np.atleast_2d(self._baseline).mean(axis=0))[:, channels]
         exposures = np.where(self._in_volts[network.columns], responses, exposures)
-        return Amplifier(self._array.sensitivities(gas)[1], channels, exposures, weakest_ppm)
+        return LowRange(self._array.sensitivities(gas)[1], channels, exposures, weakest_ppm)
 
     def _network_of(self, model: Model, head: int) -> Network:
         """The head's own network, or else one that reads it together with others."""

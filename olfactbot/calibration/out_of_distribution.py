@@ -1,4 +1,4 @@
-"""Whether a reading is like those that a network learnt from.
+"""Detecting readings that lie outside the distribution that a network was trained on.
 
 Drift seldom takes one sensor out of its range: it changes the pattern across them. So distance is measured
 after whitening, which magnifies the directions in which the training rows hardly varied.
@@ -20,12 +20,12 @@ MAX_CANDIDATES = 4000
 # Differences under this share of a feature's spread never make a reading unfamiliar.
 RESOLUTION = 0.003
 # How far a feature may lie outside the examples, as a share of their span.
-OVERHANG = 0.15
+RANGE_MARGIN = 0.15
 CORE_PERCENT = 90
-FENCE, MIN_REACH = 2, 0.25
+TUKEY_FENCE, MIN_REACH = 2, 0.25
 
 
-class Familiarity(Settings):
+class OutlierDetector(Settings):
     """A reading is familiar within `reach` of an example. Drift correction uses their concentrations."""
 
     examples: Matrix
@@ -35,27 +35,27 @@ class Familiarity(Settings):
 
     @classmethod
     def fit(
-        cls, features: Floats, concentrations: Floats, folds: Ints, sound: Bools, rng: np.random.Generator
+        cls, features: Floats, concentrations: Floats, folds: Ints, trusted: Bools, rng: np.random.Generator
     ) -> tuple[Self, Bools]:
-        """Examples are `sound` rows, and the reach is how far rows lie from the examples of other folds.
+        """Examples are `trusted` rows, and the reach is how far rows lie from the examples of other folds.
 
         Also returns the rows that lie beyond it.
         """
-        rows = rng.permutation(np.flatnonzero(sound))[:MAX_CANDIDATES]
+        rows = rng.permutation(np.flatnonzero(trusted))[:MAX_CANDIDATES]
         whitening = _whitening(features[rows])
-        chosen = rows[_spread_out(features[rows] @ whitening)]
+        chosen = rows[_farthest_points(features[rows] @ whitening)]
         distances = np.full(len(features), 1e6)
         for fold in np.unique(folds):
             if len(others := chosen[folds[chosen] != fold]):
                 nearest = partial(_nearest, whitening, _targets(features[others] @ whitening))
                 distances[folds == fold] = in_blocks(nearest, features[folds == fold])
         # Tukey's fence rests on quartiles, so a few odd rows do not move it.
-        lower, upper = np.percentile(distances[sound], [25, 75])
-        reach = max(upper + FENCE * (upper - lower), MIN_REACH)
+        lower, upper = np.percentile(distances[trusted], [25, 75])
+        reach = max(upper + TUKEY_FENCE * (upper - lower), MIN_REACH)
         examples = {"examples": features[chosen].round(5), "concentrations": concentrations[chosen]}
         return cls(**examples, whitening=whitening, reach=reach), distances > reach
 
-    def marks(self, features: Floats) -> Bools:
+    def outliers(self, features: Floats) -> Bools:
         centre, half_span = self._range
         inside = (np.abs(features - centre) > half_span) @ np.ones(len(centre)) == 0
         return ~(inside & (self.distances(features) <= self.reach))
@@ -67,7 +67,7 @@ class Familiarity(Settings):
     def _range(self) -> tuple[Floats, Floats]:
         """With few exposures the reach is long, as they lie far apart. It must not excuse extrapolation."""
         lowest, highest = self.examples.min(axis=0), self.examples.max(axis=0)
-        return (lowest + highest) / 2, (0.5 + OVERHANG) * (highest - lowest) + RESOLUTION
+        return (lowest + highest) / 2, (0.5 + RANGE_MARGIN) * (highest - lowest) + RESOLUTION
 
     @cached_property
     def _targets(self) -> Floats:
@@ -95,7 +95,7 @@ def _whitening(features: Floats) -> Floats:
     return whitening
 
 
-def _spread_out(points: Floats) -> list[int]:
+def _farthest_points(points: Floats) -> list[int]:
     """Half are the first points, and each of the rest is the one farthest from all chosen before."""
     chosen = list(range(min(len(points), MAX_EXAMPLES // 2)))
     left, right = _left(points), _right(points)

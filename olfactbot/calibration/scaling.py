@@ -67,7 +67,7 @@ class InputScale(Settings):
 def _floors(readings: Floats) -> Floats:
     """Gas sensors follow power laws, but a temperature or a narrow range gains nothing from a logarithm."""
 
-    def lopsidedness(values: Floats) -> float:
+    def skewness(values: Floats) -> float:
         centred = values - values.mean()
         return float(np.abs((centred * centred * centred).mean()) / (centred.std() ** 3 + 1e-300))
 
@@ -77,7 +77,7 @@ def _floors(readings: Floats) -> Floats:
             floor, top = np.percentile(values[values > 0], [1, 99])
             ratios[column] = top / floor
             logs = np.log(np.maximum(values, floor))
-            if np.percentile(values, 1) >= 0 and lopsidedness(logs) < lopsidedness(values):
+            if np.percentile(values, 1) >= 0 and skewness(logs) < skewness(values):
                 floors[column] = floor
     return floors * ((ratios > WIDE) | (np.median(ratios) > TYPICALLY_WIDE))
 

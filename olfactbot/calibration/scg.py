@@ -35,22 +35,22 @@ def minimise(
     for _ in range(steps):
         length2 = dot(direction, direction) + TINY
         sigma = probe / np.sqrt(length2)
-        bend = dot(direction, objective(points + sigma * direction)[1] - gradient) / sigma
-        damping = np.where(bend + damping * length2 > 0, damping, -2 * bend / length2)
-        curvature = bend + damping * length2 + TINY
+        second = dot(direction, objective(points + sigma * direction)[1] - gradient) / sigma
+        damping = np.where(second + damping * length2 > 0, damping, -2 * second / length2)
+        curvature = second + damping * length2 + TINY
         slope = -dot(direction, gradient)
         trial = points + slope / curvature * direction
         trial_costs, trial_gradient = objective(trial)
 
         # The fall in cost, over the fall that the parabola promised.
-        kept = np.fmax(2 * curvature * (costs - trial_costs)[:, None] / (slope**2 + TINY), -10)
-        better = kept > 0
-        damping = np.where(kept > 0.75, damping / 4, damping)
-        damping += np.where(kept < 0.25, curvature * (1 - kept) / length2, 0)
+        agreement = np.fmax(2 * curvature * (costs - trial_costs)[:, None] / (slope**2 + TINY), -10)
+        better = agreement > 0
+        damping = np.where(agreement > 0.75, damping / 4, damping)
+        damping += np.where(agreement < 0.25, curvature * (1 - agreement) / length2, 0)
         damping = np.minimum(damping, 1e30)
 
-        memory = dot(trial_gradient, trial_gradient - gradient) / (dot(gradient, gradient) + TINY)
-        direction = np.where(better, np.maximum(memory, 0) * direction - trial_gradient, direction)
+        beta = dot(trial_gradient, trial_gradient - gradient) / (dot(gradient, gradient) + TINY)
+        direction = np.where(better, np.maximum(beta, 0) * direction - trial_gradient, direction)
         points = np.where(better, trial, points)
         gradient = np.where(better, trial_gradient, gradient)
         costs = np.where(better[:, 0], trial_costs, costs)

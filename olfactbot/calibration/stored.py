@@ -45,7 +45,7 @@ class Stored(Settings):
 
     def save(self, path: str | PathLike[str]) -> None:
         with atomic(Path(path)) as draft:
-            draft.write_text(self.model_dump_json() + "\n", encoding="utf-8")
+            draft.write_text(self.model_dump_json(by_alias=True) + "\n", encoding="utf-8")
 
 
 S = TypeVar("S", bound=Stored)

@@ -19,11 +19,11 @@ from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.calibration.blocks import in_blocks
 from olfactbot.calibration.cuckoo import Variant
 from olfactbot.calibration.ensemble import Ensemble
-from olfactbot.calibration.folds import NEVER, deal_folds
+from olfactbot.calibration.folds import NEVER, assign_folds
 from olfactbot.calibration.merging import merge
 from olfactbot.calibration.model import Model, margins_of
 from olfactbot.calibration.network import Network
-from olfactbot.calibration.out_of_distribution import Familiarity
+from olfactbot.calibration.out_of_distribution import OutlierDetector
 from olfactbot.calibration.placeholders import concentration_placeholder
 from olfactbot.calibration.rounds import Convergence, run_rounds
 from olfactbot.calibration.scaling import MAX_VALUE, InputScale, LevelScale, level_errors, true_levels
@@ -36,7 +36,7 @@ THREADED_ROWS = 1000
 # A row is suspect if it is fitted this many times worse than the median row, and by this many levels.
 SUSPECT_RATIO, SUSPECT_LEVELS = 10, 0.2
 # Features that vary less than this are at rest.
-STILL = 0.2
+RESTING_SPREAD = 0.2
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ def train(
     concentrations = np.maximum(concentrations, 0)
     scales = [LevelScale.fit(gas) for gas in concentrations.T]
     levels = true_levels(scales, concentrations)
-    folds = deal_folds(concentrations, exposures, members)
+    folds = assign_folds(concentrations, exposures, members)
     held_out = folds != NEVER
-    shown = folds != (np.arange(members) % (folds.max() + 1))[:, None]
+    training_rows = folds != (np.arange(members) % (folds.max() + 1))[:, None]
     # Inputs go in an order of their own, so that the result does not depend on the table's.
     sides = {
         side: sorted(columns, key=lambda column: readings[:, column].sum())
@@ -84,21 +84,23 @@ def train(
     }
     convergence: list[Convergence] = []
     done = dict.fromkeys(product(sides, targets), 0.0)
-    abandoned = Event()
+    cancelled = Event()
 
     def train_gas(
         side: str, features: Floats, gas: int, rng: np.random.Generator
     ) -> tuple[Floats, Floats, Convergence]:
-        def tell(share: float) -> None:
-            if abandoned.is_set():
+        def progress(share: float) -> None:
+            if cancelled.is_set():
                 raise CancelledError
             done[side, targets[gas]] = share
             report(sum(done.values()) / len(done), f"{side} {targets[gas]}".strip())
 
         absent = _masked(features, concentrations[:, gas] == 0)
         ensemble = Ensemble(features, levels[:, gas], absent, rng)
-        curves = Convergence(side, targets[gas], np.sqrt(ensemble.start(shown, hidden, start)), [], [])
-        unseen = run_rounds(ensemble, shown, curves, tell)
+        curves = Convergence(
+            side, targets[gas], np.sqrt(ensemble.start(training_rows, hidden, start)), [], []
+        )
+        unseen = run_rounds(ensemble, training_rows, curves, progress)
         return ensemble.weights, unseen, curves
 
     def train_side(side: str) -> tuple[Network, Floats, Bools, Bools]:
@@ -111,23 +113,23 @@ def train(
             try:
                 weights, by_gas, curves = zip(*trained, strict=True)
             except BaseException:
-                abandoned.set()  # or Ctrl-C would wait for every thread to finish
+                cancelled.set()  # or Ctrl-C would wait for every thread to finish
                 raise
         convergence.extend(curves)
         layers, unseen = merge(weights, features, levels, concentrations > 0), np.column_stack(by_gas)
         errors = level_errors(scales, in_blocks(layers.levels, features), concentrations)
         suspect = _suspect(np.abs(errors), concentrations > 0)
-        familiarity, strange = Familiarity.fit(features, concentrations, folds, ~suspect, rng)
+        detector, outlying = OutlierDetector.fit(features, concentrations, folds, ~suspect, rng)
         # Intervals are for familiar readings, so one that would have been marked does not widen them.
-        strange &= not strange[held_out].all()
-        margins = margins_of(scales, unseen[~strange[held_out]], concentrations[held_out & ~strange])
-        parts = {"scale": scale, "layers": layers, "familiarity": familiarity, "margins": margins}
-        return Network(side=side, columns=sides[side], **parts), unseen, suspect, strange
+        outlying &= not outlying[held_out].all()
+        margins = margins_of(scales, unseen[~outlying[held_out]], concentrations[held_out & ~outlying])
+        parts = {"scale": scale, "layers": layers, "detector": detector, "margins": margins}
+        return Network(side=side, columns=sides[side], **parts), unseen, suspect, outlying
 
     # On matrices this small threads cost more than they gain, and the result would depend on their number.
     with threadpool_limits(1, "blas"):
-        networks, by_side, suspects, strangers = zip(*map(train_side, sides), strict=True)
-    unseen, familiar = np.mean(by_side, axis=0), held_out & ~np.all(strangers, axis=0)
+        networks, by_side, suspects, outliers = zip(*map(train_side, sides), strict=True)
+    unseen, familiar = np.mean(by_side, axis=0), held_out & ~np.all(outliers, axis=0)
     margins = margins_of(scales, unseen[familiar[held_out]], concentrations[familiar])
     model = Model(inputs=[*inputs], targets=[*targets], scales=scales, networks=[*networks], margins=margins)
     suspect = np.any(suspects, axis=0)
@@ -156,7 +158,7 @@ def _masked(features: Floats, absent: Bools) -> Bools:
 
     Plain clean air stays an exact target, or the network would be blind from there to the weakest exposure.
     """
-    return absent & (absent.any() and features[absent].std(axis=0).max() > STILL)
+    return absent & (absent.any() and features[absent].std(axis=0).max() > RESTING_SPREAD)
 
 
 def _suspect(errors: Floats, present: Bools) -> Bools:

@@ -19,7 +19,7 @@ from olfactbot.experiments.episode import describe, parameters_for
 from olfactbot.gridworld.belief import CERTAIN
 from olfactbot.gridworld.kernels import compiled
 from olfactbot.gridworld.problem import GridProblem, build_problem
-from olfactbot.gridworld.world import advance, begin, check_seed, is_stuck, place_source, sniff
+from olfactbot.gridworld.world import advance, begin, check_seed, count_hits, is_stuck, place_source
 from olfactbot.scenarios.grid import GridScenario
 
 DEFAULT_POLICIES = ("infotaxis", "space-aware")
@@ -109,7 +109,7 @@ def _play(problem: GridProblem, policy: Any, seed: int) -> tuple[float, ...]:
             break
         if reached:
             place_source(world)
-        sniff(world)
+        count_hits(world)
     outcome = FOUND if found_at else STUCK if is_stuck(world) else TIMEOUT
     mean_steps = weighted_steps / found if found else 0.0
     return float(outcome), float(found_at or step), float(shortest), float(step), min(found, 1.0), mean_steps

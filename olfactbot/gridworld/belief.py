@@ -12,7 +12,7 @@ from numba.extending import register_jitable
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.errors import UserError
-from olfactbot.gridworld.kernels import compiled, lean, sums_after_moves, weigh
+from olfactbot.gridworld.kernels import bayes_update, compiled, no_alloc, sums_after_moves
 from olfactbot.gridworld.problem import GridProblem
 
 CERTAIN = 1 - 1e-10
@@ -77,7 +77,7 @@ class GridBelief(NamedTuple):
         raise UserError(f"Move {move} cannot give {hits} hits from {self.position}. See belief.chances().")
 
 
-@lean
+@no_alloc
 def flat_index(problem: GridProblem, cell: Ints) -> int:
     index = 0
     for axis in range(len(cell)):
@@ -93,7 +93,7 @@ def cell_at(problem: GridProblem, index: int) -> Ints:
     return cell
 
 
-@lean
+@no_alloc
 def destination(belief: GridBelief, move: int) -> int:
     """The flat index of the cell that `move` leads to, or -1 if that is off the grid."""
     index = 0
@@ -115,7 +115,7 @@ def first_belief(problem: GridProblem, hits: int) -> GridBelief:
     return belief
 
 
-@lean
+@no_alloc
 def walk(belief: GridBelief, move: int) -> None:
     """A move into a wall takes a step and goes nowhere."""
     if destination(belief, move) >= 0:
@@ -123,10 +123,10 @@ def walk(belief: GridBelief, move: int) -> None:
     belief.latest[STEPS] += 1
 
 
-@lean
+@no_alloc
 def observe(belief: GridBelief, hits: int) -> None:
     """The source is not here, and the sensor counted `hits`."""
-    weigh(belief.problem, belief.cell, hits, belief.p, belief.p_bits)
+    bayes_update(belief.problem, belief.cell, hits, belief.p, belief.p_bits)
     belief.visits.flat[flat_index(belief.problem, belief.cell)] += 1
     belief.latest[HITS] = hits
 
@@ -140,7 +140,7 @@ def successor(belief: GridBelief, move: int, hits: int) -> GridBelief:
     return following
 
 
-@lean
+@no_alloc
 def find_chance(belief: GridBelief, move: int) -> float:
     """The chance that `move` ends on the source, or -1 if it leaves the grid."""
     index = destination(belief, move)

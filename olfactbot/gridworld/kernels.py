@@ -12,14 +12,14 @@ from olfactbot.jit import njit
 # Sums may be reordered, which lets them be vectorised. Infinity keeps its meaning.
 _OPTIONS: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 compiled = njit(**_OPTIONS)
-_LEAN_OPTIONS: dict[str, Any] = _OPTIONS | {"_nrt": False}
-lean = njit(**_LEAN_OPTIONS)
+_NO_ALLOC_OPTIONS: dict[str, Any] = _OPTIONS | {"_nrt": False}
+no_alloc = njit(**_NO_ALLOC_OPTIONS)
 """For a function that makes no array: it skips counting references. The option is numba's private one, but
 with the best public one, `forceinline`, a step on a small grid takes a quarter longer."""
 uint64: Any = numba.uint64
 
 
-@lean
+@no_alloc
 def window(problem: GridProblem, cell: Ints) -> int:
     """Where, in a table, the grid begins as seen from `cell`."""
     start = 0
@@ -28,7 +28,7 @@ def window(problem: GridProblem, cell: Ints) -> int:
     return start
 
 
-@lean
+@no_alloc
 def add_up(problem: GridProblem, cell: Ints, values: Floats, tables: Floats, sums: Floats) -> None:
     """Fill `sums` with the sum of `values` times each table (rows), seen from each move's end (columns).
 
@@ -68,8 +68,8 @@ def sums_after_moves(problem: GridProblem, cell: Ints, values: Floats, tables: F
     return sums
 
 
-@lean
-def weigh(problem: GridProblem, cell: Ints, hits: int, p: Floats, p_bits: Floats) -> None:
+@no_alloc
+def bayes_update(problem: GridProblem, cell: Ints, hits: int, p: Floats, p_bits: Floats) -> None:
     """Bayes' rule, in place. It carries p log₂ p along by the product rule, with no logarithm per cell."""
     here, likelihood, bits = window(problem, cell), problem.likelihood[hits], problem.likelihood_bits[hits]
     evidence = 0.0
@@ -104,7 +104,7 @@ def uniform(seed: int, step: int, stream: int) -> float:
     return (state >> uint64(11)) / 2.0**53
 
 
-@lean
+@no_alloc
 def pick(weights: Floats, chance: float) -> int:
     """The index that a uniform `chance` selects, in proportion to `weights`."""
     total = 0.0

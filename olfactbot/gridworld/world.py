@@ -16,7 +16,7 @@ from olfactbot.gridworld.belief import (
     observe,
     walk,
 )
-from olfactbot.gridworld.kernels import compiled, lean, pick, uniform, window
+from olfactbot.gridworld.kernels import compiled, no_alloc, pick, uniform, window
 from olfactbot.gridworld.problem import GridProblem
 
 MAX_SEED = 2**63 - 1
@@ -59,7 +59,7 @@ def place_source(world: GridWorld) -> None:
         world.source[axis] = place
 
 
-@lean
+@no_alloc
 def advance(world: GridWorld, move: int) -> tuple[bool, float]:
     """Make the move. Returns whether it reached the source, and the chance that it had of doing so."""
     belief, problem = world.belief, world.belief.problem
@@ -71,8 +71,8 @@ def advance(world: GridWorld, move: int) -> tuple[bool, float]:
     return here == flat_index(problem, world.source), float(belief.p.flat[here])
 
 
-@lean
-def sniff(world: GridWorld) -> int:
+@no_alloc
+def count_hits(world: GridWorld) -> int:
     """Count hits, and update the belief with them."""
     belief, problem = world.belief, world.belief.problem
     offset = window(problem, belief.cell)
@@ -83,7 +83,7 @@ def sniff(world: GridWorld) -> int:
     return hits
 
 
-@lean
+@no_alloc
 def is_stuck(world: GridWorld) -> bool:
     """The benchmark ends a search that paces between two cells, but only in still air."""
     return world.trail[RETURNS] >= STUCK_RETURNS and not world.belief.problem.windy

@@ -13,17 +13,17 @@ from matplotlib.ticker import PercentFormatter
 from olfactbot.arrays import Bools, Floats
 from olfactbot.plots.style import BLUE, GAS_COLOURS, GREY, INK, PURPLE, SKY, picture
 
-MOST_SHOWN = 48
+MAX_SHOWN = 48
 
 Bounds = tuple[float, float, float, float]
 """West, east, south and north."""
 
 
 def draw_maps(path: Path, bounds_m: Bounds, air: Bools, maps: Floats, sources_m: Floats) -> None:
-    shown, tallness = min(len(maps), MOST_SHOWN), _tallness(bounds_m)
-    columns = min(math.ceil(math.sqrt(1.5 * shown * tallness)), shown)
+    shown, aspect = min(len(maps), MAX_SHOWN), _aspect(bounds_m)
+    columns = min(math.ceil(math.sqrt(1.5 * shown * aspect)), shown)
     rows = math.ceil(shown / columns)
-    with picture(path, (12, min(12 * tallness * rows / columns, 10) + 0.5)) as figure:
+    with picture(path, (12, min(12 * aspect * rows / columns, 10) + 0.5)) as figure:
         for number in range(shown):
             axes = figure.add_subplot(rows, columns, number + 1, xticks=[], yticks=[])
             _map(axes, bounds_m, air, maps[number])
@@ -41,7 +41,7 @@ def draw_estimate(
     source_m: tuple[float, float] | None,
     sensors_m: Floats | None,
 ) -> None:
-    with picture(path, (8, min(6.5 * _tallness(bounds_m), 7) + 1.5)) as figure:
+    with picture(path, (8, min(6.5 * _aspect(bounds_m), 7) + 1.5)) as figure:
         axes = figure.add_subplot(xlabel="x (m)", ylabel="y (m)")
         label = "concentration" if sensors_m is None else "interpolated concentration"
         figure.colorbar(_map(axes, bounds_m, air, whole), label=label, shrink=0.8)
@@ -96,6 +96,6 @@ def _map(axes: Axes, bounds_m: Bounds, air: Bools, whole: Floats) -> AxesImage:
     return axes.imshow(np.ma.array(whole, mask=~air), GAS_COLOURS, origin="lower", extent=bounds_m)
 
 
-def _tallness(bounds_m: Bounds) -> float:
+def _aspect(bounds_m: Bounds) -> float:
     west, east, south, north = bounds_m
     return (north - south) / (east - west)

@@ -21,7 +21,7 @@ def dataset(tmp_path):
 @pytest.mark.parametrize("code", [-200, -1, -999.9, -9999, 999, 9999, 65535])
 def test_a_placeholder_stops_training_until_it_is_named(dataset, column, code):
     columns = {column: np.where(np.isin(RAMP, [4, 9]), code, RAMP)}
-    with pytest.raises(UserError, match=f"row 5, column '{column}'.*--missing {code} "):
+    with pytest.raises(UserError, match=f"row 5, column '{column}': {code} looks .*`missing`"):
         dataset(columns)
     assert len(dataset(columns, missing=[code]).readings) == 18
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
 from olfactbot.calibration import backprop, scg
-from olfactbot.calibration.folds import NEVER, deal_folds
+from olfactbot.calibration.folds import NEVER, assign_folds
 from olfactbot.calibration.scaling import InputScale, LevelScale
 from olfactbot.calibration.sides import find_sides
 
@@ -58,7 +58,7 @@ def test_only_wide_inputs_become_logarithms_and_a_zero_does_not_prevent_it():
 @given(st.lists(st.integers(0, 12), min_size=3, max_size=80))
 def test_some_rows_are_held_out_but_never_part_of_an_exposure(levels):
     levels = np.array(levels, float)
-    folds = deal_folds(levels[:, None], None, 10)
+    folds = assign_folds(levels[:, None], None, 10)
     assert folds.max() >= 0 and len(set(folds)) > 1
     if 3 <= len(set(levels)) <= np.count_nonzero(levels) / 3:
         assert all(len(set(folds[levels == level])) == 1 for level in levels)
@@ -67,7 +67,7 @@ def test_some_rows_are_held_out_but_never_part_of_an_exposure(levels):
 
 def test_repeats_with_a_jittering_reference_are_one_exposure():
     ppm = np.repeat(np.geomspace(1, 500, 12), 9) * np.random.default_rng(0).normal(1, 0.005, 108)
-    folds = deal_folds(ppm[:, None], None, 10).reshape(12, 9)
+    folds = assign_folds(ppm[:, None], None, 10).reshape(12, 9)
     assert (folds == folds[:, :1]).all() and len(set(folds[:, 0])) == 11
 
 

@@ -56,7 +56,7 @@ def test_coarsening_moves_nothing(step, offset):
 def test_the_heavier_cluster_of_votes_wins_outright():
     places = torch.tensor([[[10.0, 10], [11, 10], [50, 50]]])
     votes = Votes(torch.tensor([[0.3, 0.3, 0.4]]).log(), places, places[0])
-    assert votes.winner()[0].tolist() == pytest.approx([10.5, 10], abs=0.02)
+    assert votes.mode()[0].tolist() == pytest.approx([10.5, 10], abs=0.02)
 
 
 @given(st.floats(1e-9, 1e6), st.floats(0, 1e3))

@@ -9,10 +9,10 @@ from torch import nn
 from olfactbot.errors import UserError
 from olfactbot.recognition.cnn import training
 from olfactbot.recognition.cnn.baselines import brightest
+from olfactbot.recognition.cnn.checkpoint import PATIENCE, Checkpoint
 from olfactbot.recognition.cnn.dataset import Dataset
 from olfactbot.recognition.cnn.examples import Examples
 from olfactbot.recognition.cnn.model import Model
-from olfactbot.recognition.cnn.progress import PATIENCE, Progress
 from olfactbot.recognition.cnn.training import hold_out, train
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -67,8 +67,8 @@ def test_held_out_maps_do_not_shape_the_first_stage(maps_of, short_epochs, tmp_p
 
 
 def test_the_first_stage_stops_when_the_held_out_loss_stalls(maps_of, short_epochs, monkeypatch):
-    record, details = Progress.record, []
-    monkeypatch.setattr(Progress, "record", lambda self, loss: record(self, abs(len(self.losses) - 1)))
+    record, details = Checkpoint.record, []
+    monkeypatch.setattr(Checkpoint, "record", lambda self, loss: record(self, abs(len(self.losses) - 1)))
     train(maps_of(6, 0), **QUICK | {"epochs": 50}, report=lambda done, detail: details.append(detail))
     assert sum("held-out" in detail for detail in details) == 2 + PATIENCE == len(details) / 2
 
@@ -88,7 +88,7 @@ def test_resuming_gives_the_same_model(after, maps_of, short_epochs, tmp_path):
 def test_another_run_s_checkpoint_is_neither_used_nor_lost(maps_of, short_epochs, tmp_path):
     out = tmp_path / "model.npz"
     interrupt(maps_of(6, 0), 1, out=out, **QUICK)
-    with pytest.raises(UserError, match=r"other maps.*--overwrite"):
+    with pytest.raises(UserError, match=r"other maps.*`overwrite=True`"):
         train(maps_of(6, 1), out=out, **QUICK)
     assert (tmp_path / "model.npz.checkpoint").exists()
     fresh = train(maps_of(6, 1), out=out, overwrite=True, **QUICK)

@@ -54,5 +54,5 @@ def test_the_saved_machine_decides_as_scikit_learn_does(count):
     clear = margins > 0.01
     assert clear.mean() > 0.9
     assert (named == theirs.predict(points[200:]))[clear].all()
-    duels = np.abs(theirs.decision_function(points[200:])).reshape(200, -1)
-    assert np.abs(duels - np.abs(margins)[:, None]).min(axis=1).max() < 0.01
+    one_vs_one = np.abs(theirs.decision_function(points[200:])).reshape(200, -1)
+    assert np.abs(one_vs_one - np.abs(margins)[:, None]).min(axis=1).max() < 0.01

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from olfactbot.controllers.grid.planner import Planner, foresee
+from olfactbot.controllers.grid.planner import Planner, look_ahead
 from olfactbot.controllers.grid.pooling import make_pooling, successor_features
 from olfactbot.controllers.grid.value import SHIPPED, Value
 from olfactbot.errors import UserError
 from olfactbot.experiments.grid_episodes import run_grid_batch
 from olfactbot.experiments.grid_learning import learn
-from olfactbot.experiments.grid_rollout import foreseen_mean, rehearse
+from olfactbot.experiments.grid_rollout import estimate_mean_steps, rollout
 from olfactbot.gridworld.belief import first_belief
 from olfactbot.gridworld.soap import Soap
 from olfactbot.gridworld.world import begin
@@ -62,7 +62,7 @@ def test_a_turned_search_has_the_same_features(name, turn, problem_for):
 )
 def test_the_shipped_values_beat_the_published_heuristics(name, best_heuristic, episodes):
     scenario = load_grid_scenario(name)
-    mean, error = foreseen_mean(scenario, range(episodes))
+    mean, error = estimate_mean_steps(scenario, range(episodes))
     assert mean + 2 * error < best_heuristic
     played = run_grid_batch(scenario, "planner", range(episodes // 4))
     assert played.found_probability.mean() > 0.999
@@ -130,13 +130,13 @@ def test_a_value_of_the_first_format_still_means_the_same(problem_for):
     problem = problem_for("grid-small", dimensions=1)
     planner = Planner(value=sample)
     planner.reset(problem, 0)
-    assert foresee(planner.rule, first_belief(problem, 1))[0] == pytest.approx([5.8666, 6.0233], rel=1e-4)
+    assert look_ahead(planner.rule, first_belief(problem, 1))[0] == pytest.approx([5.8666, 6.0233], rel=1e-4)
 
 
 def test_ctrl_c_inside_compiled_code_raises_and_does_not_crash(problem_for):
     problem, planner = problem_for("grid-sparse"), Planner()
     planner.reset(problem, 0)
-    for work in (lambda: rehearse(problem, planner.rule, 0, 0.0, 0.0, 50), lambda: begin(problem, 0)):
+    for work in (lambda: rollout(problem, planner.rule, 0, 0.0, 0.0, 50), lambda: begin(problem, 0)):
         work()
         usual = signal.signal(signal.SIGALRM, signal.default_int_handler)
         for _ in range(30):

@@ -1,4 +1,8 @@
-"""A network that learns, from the maps of a few sources in one room, to find the source of a new map."""
+"""A network that learns, from the maps of a few sources in one room, to find the source of a new map.
+
+The published method that these modules refer to is
+"Indoor Air Pollution Source Localization Based on Small-Sample Training Convolutional Neural Networks".
+"""
 
 from olfactbot.errors import UserError
 

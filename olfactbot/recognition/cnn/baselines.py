@@ -27,7 +27,7 @@ def brightest(points_m: Floats, values: Floats) -> Floats:
 
 
 def one_layer(model: Model, seed: int) -> Callable[[Floats], Floats]:
-    """The paper's baseline: 1 x 1 kernels and a dense layer, on grey levels.
+    """The published baseline: 1 x 1 kernels and a dense layer, on grey levels.
 
     It trains on the model's own examples, but whole and upright, since that is how it is tested.
     """

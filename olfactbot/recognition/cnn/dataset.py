@@ -9,12 +9,12 @@ import numpy as np
 from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
 from olfactbot.recognition.cnn import archive
-from olfactbot.recognition.cnn.frame import MOST_PIXELS, Frame
+from olfactbot.recognition.cnn.frame import MAX_PIXELS, Frame
 
 HEIGHT_M = 1.5
 LEVEL_M = 0.3
 """Heights this close count as the same."""
-MOST_MAPS = 1000
+MAX_MAPS = 1000
 SAME_SOURCE_M = 0.001
 
 
@@ -59,7 +59,7 @@ class Dataset:
         ):
             raise UserError(
                 f"The maps are at {self.height_m:g} m, and the model's at {other.height_m:g} m. "
-                "Make both datasets with the same --height."
+                "Make both datasets at one height."
             )
         maps = self.maps
         if ours != theirs:
@@ -92,9 +92,7 @@ class Dataset:
         (count, rows, columns), (x_m, y_m) = arrays["maps"].shape, arrays["low_m"].astype(float).tolist()
         frame = Frame((x_m, y_m), float(arrays["pixel_m"]), (rows, columns))
         air = arrays["air"].reshape(frame.shape).astype(bool)
-        if not (
-            0 < count <= MOST_MAPS and max(frame.shape) <= MOST_PIXELS and frame.pixel_m > 0 and air.any()
-        ):
+        if not (0 < count <= MAX_MAPS and max(frame.shape) <= MAX_PIXELS and frame.pixel_m > 0 and air.any()):
             raise ValueError("its sizes are out of range")
         return cls(
             frame,
@@ -107,5 +105,5 @@ class Dataset:
 
 
 def check_count(count: int) -> None:
-    if not 1 <= count <= MOST_MAPS:
-        raise UserError(f"A dataset holds from 1 to {MOST_MAPS:,} maps, and this would have {count:,}.")
+    if not 1 <= count <= MAX_MAPS:
+        raise UserError(f"A dataset holds from 1 to {MAX_MAPS:,} maps, and this would have {count:,}.")

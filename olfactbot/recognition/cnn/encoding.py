@@ -43,7 +43,7 @@ class Encoder:
         return torch.as_tensor(np.ascontiguousarray(array, np.float32), device=self._device)
 
     def grey(self, maps: Floats) -> Tensor:
-        """From 0 to 1. The paper's 256 levels would round away the start of a plume, so these are floats."""
+        """From 0 to 1. These are floats, since 256 levels would round away the start of a plume."""
         filled = maps.reshape(len(maps), -1).take(self._nearest_air, axis=1)
         filled -= filled.min(axis=1, keepdims=True)
         tops = filled.max(axis=1, keepdims=True)

@@ -14,21 +14,22 @@ from olfactbot.files import claim_folder
 from olfactbot.locating.site import Site
 from olfactbot.recognition.cnn.baselines import brightest, located, one_layer
 from olfactbot.recognition.cnn.dataset import Dataset
-from olfactbot.recognition.cnn.kriging import MOST_PLACES, SENSOR_NOISE, SENSORS
-from olfactbot.recognition.cnn.model import FEWEST_PLACES, Model
+from olfactbot.recognition.cnn.kriging import MAX_PLACES, SENSOR_NOISE, SENSORS
+from olfactbot.recognition.cnn.model import MIN_PLACES, Model
 from olfactbot.scenarios import Scenario
 from olfactbot.settings import Settings, validate
 from olfactbot.tables import write_table
 from olfactbot.tables.notices import say
 
 ESTIMATES, PICTURE = FILES = ("estimates.csv", "errors.png")
+LABELS = ("method", "input")
 WHOLE = "whole map"
 LOCATE_PIXELS = 200
 """`locate` solves an adjoint for each place, so it reads only so many of a whole map's pixels."""
 
 
-class Trial(Settings):
-    sensors: int = Field(ge=FEWEST_PLACES, le=MOST_PLACES)
+class SensorSettings(Settings):
+    sensors: int = Field(ge=MIN_PLACES, le=MAX_PLACES)
     noise: float = Field(ge=0, le=2)
     seed: int = Field(ge=0, lt=2**63)
 
@@ -68,16 +69,16 @@ def evaluate(
     seed: int = 0,
     out: str | Path | None = None,
     overwrite: bool = False,
-    report: Callable[[float, str], None] | None = None,
+    report: Callable[[float, str], None] = lambda done, detail: None,
 ) -> list[Result]:
     """The sensors lie evenly, and `noise` is their lognormal scatter. With a `site`, `locate` runs too."""
-    validate(Trial, {"sensors": sensors, "noise": noise, "seed": seed}, "Cannot evaluate")
+    validate(SensorSettings, {"sensors": sensors, "noise": noise, "seed": seed}, "Cannot evaluate")
     model, room = Model.load(model), Site(site) if site else None
     test = _unseen(Dataset.load(dataset).like(model.dataset), model)
     if room and not test.frame.matches((*room.box.x_m, *room.box.y_m)):
-        raise UserError(f"{room.scenario.name} is not the room of these maps. Give their own --site.")
+        raise UserError(f"{room.scenario.name} is not the room of these maps. Give their own `site`.")
     folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
-    frame, air, report = test.frame, test.air, report or (lambda done, detail: None)
+    frame, air = test.frame, test.air
 
     def read(count: int) -> tuple[Floats, Floats]:
         pixels = frame.index(frame.lattice(count, lambda points: air[frame.index(points)]))
@@ -98,12 +99,11 @@ def evaluate(
             "brightest": brightest(frame.metres(seen[0]), seen[1]),
         }
         if room:
-            estimates_m["locate"] = np.empty((len(test), 2))
-            for number, source_m in enumerate(
-                located(room, test, frame.metres(for_locate[0]), for_locate[1], seed)
-            ):
-                estimates_m["locate"][number] = source_m
-                report(((kind != WHOLE) + (number + 1) / len(test)) / 2, f"locate, {kind}")
+            sources_m = []
+            for source_m in located(room, test, frame.metres(for_locate[0]), for_locate[1], seed):
+                sources_m.append(source_m)
+                report(((kind != WHOLE) + len(sources_m) / len(test)) / 2, f"locate, {kind}")
+            estimates_m["locate"] = np.array(sources_m)
         results += [Result(method, kind, each, test) for method, each in estimates_m.items()]
     if folder:
         _save(folder, results, model)
@@ -129,23 +129,11 @@ def _save(folder: Path, results: list[Result], model: Model) -> None:
     numbers = np.vstack(
         [np.column_stack([test.sources_m, each.estimates_m, each.errors_m]) for each in results]
     )
-    write_table(
-        folder / ESTIMATES,
-        {
-            name: np.repeat([getattr(each, name) for each in results], len(test))
-            for name in ("method", "input")
-        }
-        | dict(zip(("source_x_m", "source_y_m", "x_m", "y_m", "error_m"), numbers.T.round(3), strict=True)),
-    )
-    curves = {
-        kind: {each.method: each.errors_m for each in results if each.input == kind}
-        for kind in (WHOLE, results[-1].input)
-    }
-    draw_errors(
-        folder / PICTURE,
-        test.frame.bounds_m,
-        test.sources_m,
-        results[0].estimates_m,
-        model.dataset.sources_m,
-        curves,
-    )
+    columns = {key: np.repeat([getattr(each, key) for each in results], len(test)) for key in LABELS}
+    columns |= zip(("source_x_m", "source_y_m", "x_m", "y_m", "error_m"), numbers.T.round(3), strict=True)
+    write_table(folder / ESTIMATES, columns)
+    curves: dict[str, dict[str, Floats]] = {}
+    for each in results:
+        curves.setdefault(each.input, {})[each.method] = each.errors_m
+    estimates_m, learnt_m = results[0].estimates_m, model.dataset.sources_m
+    draw_errors(folder / PICTURE, test.frame.bounds_m, test.sources_m, estimates_m, learnt_m, curves)

@@ -6,15 +6,15 @@ from torch import Tensor
 from olfactbot.arrays import Floats
 from olfactbot.recognition.cnn.dataset import Dataset
 from olfactbot.recognition.cnn.encoding import AIR, GREY, Encoder
-from olfactbot.recognition.cnn.kriging import MOST_PLACES, Kriging
+from olfactbot.recognition.cnn.kriging import MAX_PLACES, Kriging
 from olfactbot.recognition.cnn.network import Network
 
 TURNS = 36
 STRETCH, GAIN = 0.15, 0.2
 OFF_CENTRE = 0.4
 """The source lies up to this share of a crop's side from its centre."""
-PIXEL_NOISE, MOST_SENSOR_NOISE = 0.02, 0.2
-SCATTERED, FEWEST_SENSORS = 0.15, 15
+PIXEL_NOISE, MAX_SENSOR_NOISE = 0.02, 0.2
+SCATTERED, MIN_SENSORS = 0.15, 15
 """The share of the examples that are interpolated from sensors."""
 COARSE, COARSEST = 0.2, 3.5
 """The share that are interpolated from a coarser grid, and its widest step in pixels."""
@@ -22,7 +22,7 @@ BLENDED, FEW_SOURCES = 0.5, 12
 """The share that lie between two sources. A blend is not exact, so the share falls as real maps grow many."""
 NEIGHBOURS, NEIGHBOUR_M = 4, 3.0
 """Maps of sources farther apart blend into a map of neither."""
-LEAST_SIGNAL = 5 / 255
+MIN_SIGNAL = 5 / 255
 
 
 class Examples:
@@ -46,9 +46,9 @@ class Examples:
                 maps[number] = (maps[number] + 0.1) ** (1 - share) * (self._maps[other] + 0.1) ** share - 0.1
                 sources[number] += share * (self._sources[other] - sources[number])
             if rng.random() < SCATTERED:
-                sensors = round(FEWEST_SENSORS * (MOST_PLACES / FEWEST_SENSORS) ** rng.random() ** 2)
-                maps[number] = self._kriging.rehearse(
-                    maps[number], sensors, MOST_SENSOR_NOISE * rng.random(), rng
+                sensors = round(MIN_SENSORS * (MAX_PLACES / MIN_SENSORS) ** rng.random() ** 2)
+                maps[number] = self._kriging.synthetic_map(
+                    maps[number], sensors, MAX_SENSOR_NOISE * rng.random(), rng
                 )
             else:
                 noise = PIXEL_NOISE * rng.random() ** 3
@@ -69,14 +69,14 @@ class Examples:
     def loss(self, network: Network, count: int, side: int, rng: np.random.Generator) -> Tensor:
         """The mean over `count` crops, but for those that show almost nothing."""
         crops, sources = self.crops(count, side, rng)
-        kept = has_signal(crops)
-        return (network(crops).loss(sources) * kept).sum() / kept.sum().clamp(min=1)
+        usable = has_signal(crops)
+        return (network(crops).loss(sources) * usable).sum() / usable.sum().clamp(min=1)
 
 
 def has_signal(crops: Tensor) -> Tensor:
-    """The paper's screening: a crop must span more than 5 of its 255 grey levels."""
+    """The published screening: a crop must span more than 5 of its 255 grey levels."""
     grey, solid = crops[:, GREY] / 2, crops[:, AIR] < 0.999
-    return grey.amax(dim=(1, 2)) - grey.masked_fill(solid, 1).amin(dim=(1, 2)) > LEAST_SIGNAL
+    return grey.amax(dim=(1, 2)) - grey.masked_fill(solid, 1).amin(dim=(1, 2)) > MIN_SIGNAL
 
 
 def coarsened(whole: Floats, step: float, offset: float) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.errors import UserError
 
-PIXELS, FEWEST_PIXELS, MOST_PIXELS = 80, 16, 128
-NARROWEST = 4
+PIXELS, MIN_PIXELS, MAX_PIXELS = 80, 16, 128
+MIN_SIDE = 4
 SAME_ROOM = 0.05
 """Edges this share of the longer side apart count as the same."""
 GOLDEN = (5**0.5 - 1) / 2
@@ -29,14 +29,14 @@ class Frame:
     @classmethod
     def covering(cls, corners_m: Floats, pixels: int) -> Self:
         """Round the points, with `pixels` along the longer side."""
-        if not FEWEST_PIXELS <= pixels <= MOST_PIXELS:
-            raise UserError(f"--pixels is {pixels}. Give from {FEWEST_PIXELS} to {MOST_PIXELS}.")
+        if not MIN_PIXELS <= pixels <= MAX_PIXELS:
+            raise UserError(f"`pixels` is {pixels}. Give from {MIN_PIXELS} to {MAX_PIXELS}.")
         low_m, size_m = corners_m.min(axis=0), np.ptp(corners_m, axis=0)
         pixel_m = float(size_m.max()) / pixels
-        if size_m.min() <= (NARROWEST - 0.5) * pixel_m:
+        if size_m.min() <= (MIN_SIDE - 0.5) * pixel_m:
             raise UserError(
-                f"The maps cover {size_m[0]:g} x {size_m[1]:g} m, which is under {NARROWEST} pixels wide. "
-                "Check the positions, or raise --pixels."
+                f"The maps cover {size_m[0]:g} x {size_m[1]:g} m, which is under {MIN_SIDE} pixels wide. "
+                "Check the positions, or raise `pixels`."
             )
         counts = np.round(size_m / pixel_m)
         x_m, y_m = (low_m + (size_m - counts * pixel_m) / 2).tolist()

@@ -9,21 +9,21 @@ from olfactbot.arrays import Floats
 from olfactbot.recognition.cnn.dataset import Dataset
 from olfactbot.recognition.cnn.frame import merge
 
-MOST_PLACES = 300
+MAX_PLACES = 300
 SENSORS, SENSOR_NOISE = 30, 0.1
 """The scattered sensors that scores are given for: how many, and their lognormal scatter."""
 FAINT = 0.02
 """Readings below this share of their mean are all alike."""
 # Variances of the logarithm: of a reading's noise, and of the unknown release rate.
 NOISE, RATE = 0.015, 3.0
-NOVELTY, NOVELTY_SPACINGS = 0.1, 0.8
+SMOOTH_SHARE, SMOOTH_SPACINGS = 0.1, 0.8
 """A smooth part allows for shapes that no training map has: its share of their variance, and its reach."""
-LEAST_CONTRAST = 0.4
-WILD_SD, GAS_SDS = 0.6, (0.15, 0.4, 0.8)
+MIN_CONTRAST = 0.4
+CLEAN_AIR_SD, GAS_SDS = 0.6, (0.15, 0.4, 0.8)
 """Of the logarithm: the spread of clean air's noise if cut off at 0, and the noises that gas may have."""
 NOISE_LOG_ODDS = 4
 """To miss gas is the worse mistake, so noise must be the likelier by this much."""
-LEAST_PEAK_IN_DIPS = 3
+MIN_PEAK_IN_DIPS = 3
 """Only noise takes a reading below 0, and it takes others about as far above."""
 
 
@@ -35,7 +35,7 @@ class Kriging:
         logs = np.log(maps / _level(maps[:, dataset.air])[:, None, None] + FAINT)
         self._mean = logs.mean(axis=0)
         self._shapes = (logs - self._mean) / len(logs) ** 0.5
-        self._novelty = NOVELTY * float((self._shapes[:, dataset.air] ** 2).sum(axis=0).mean())
+        self._variance = SMOOTH_SHARE * float((self._shapes[:, dataset.air] ** 2).sum(axis=0).mean())
 
     def __call__(self, points: Floats, values: Floats) -> Floats:
         """`points` are in pixels. The map is in the readings' unit."""
@@ -43,22 +43,22 @@ class Kriging:
         shapes, along_y, along_x, covariance = self._prior(points)
         weights = np.linalg.solve(covariance + NOISE * np.eye(len(points)), self._departures(points, values))
         learnt = np.tensordot((shapes @ weights).astype(np.float32), self._shapes, 1)
-        novel = self._novelty * (along_y.T * weights) @ along_x
-        return _level(values) * np.exp(self._mean + learnt + novel + RATE * weights.sum())
+        smooth = self._variance * (along_y.T * weights) @ along_x
+        return _level(values) * np.exp(self._mean + learnt + smooth + RATE * weights.sum())
 
     def shows_gas(self, points: Floats, values: Floats) -> bool:
-        """Whether readings rise above their own noise, and differ about as a source here makes them."""
-        if values.max() <= -LEAST_PEAK_IN_DIPS * min(values.min(), 0):
+        """Whether readings rise above their own noise, and differ as a source here makes them."""
+        if values.max() <= -MIN_PEAK_IN_DIPS * min(values.min(), 0):
             return False
         points, values = _thinned(points, values)
         rows, columns = self._frame.index(points)
         logs = self._mean[rows, columns] + self._shapes[:, rows, columns] * len(self._shapes) ** 0.5
-        has_contrast = _logs(values).std() > LEAST_CONTRAST * logs.std(axis=1).min()
+        has_contrast = _logs(values).std() > MIN_CONTRAST * logs.std(axis=1).min()
         return bool(has_contrast) and not self._is_noise(points, values)
 
     def _is_noise(self, points: Floats, values: Floats) -> bool:
-        """Whether wild readings are likelier as independent draws than as one of this room's maps."""
-        if (logs := _logs(values)).std() < WILD_SD:
+        """Whether varied readings are likelier as independent draws than as one of this room's maps."""
+        if (logs := _logs(values)).std() < CLEAN_AIR_SD:
             return False
         departures, covariance = self._departures(points, values), self._prior(points)[-1]
         as_gas = max(_log_density(departures, covariance + sd**2 * np.eye(len(points))) for sd in GAS_SDS)
@@ -71,15 +71,15 @@ class Kriging:
         """At the points: the training shapes, the smooth kernel along y and x, and the covariance."""
         rows, columns = self._frame.index(points)
         shapes = self._shapes[:, rows, columns]
-        reach = NOVELTY_SPACINGS * (self._area / len(points)) ** 0.5
+        reach = SMOOTH_SPACINGS * (self._area / len(points)) ** 0.5
         along_y, along_x = (
             np.exp(-0.5 * np.minimum(((places[:, None] - np.arange(count)) / reach) ** 2, 50))
             for places, count in zip((rows, columns), self._frame.shape, strict=True)
         )
         smooth = along_y[:, rows] * along_x[:, columns]
-        return shapes, along_y, along_x, shapes.T @ shapes + self._novelty * smooth + RATE
+        return shapes, along_y, along_x, shapes.T @ shapes + self._variance * smooth + RATE
 
-    def rehearse(self, whole: Floats, count: int, noise: float, rng: np.random.Generator) -> Floats:
+    def synthetic_map(self, whole: Floats, count: int, noise: float, rng: np.random.Generator) -> Floats:
         """The map that `count` sensors at random places would give, with lognormal noise."""
         points = self._open[rng.integers(len(self._open), size=count)]
         return self(points, whole[self._frame.index(points)] * rng.lognormal(0, noise, count))
@@ -94,9 +94,9 @@ def _logs(values: Floats) -> Floats:
 
 
 def _thinned(points: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """At most MOST_PLACES readings, none below 0."""
+    """At most MAX_PLACES readings, none below 0."""
     cell = 1.0
-    while len(points) > MOST_PLACES:
+    while len(points) > MAX_PLACES:
         points, values = merge(points, values, cell)
         cell *= 1.5
     return points, np.maximum(values, 0)

@@ -21,12 +21,12 @@ from olfactbot.recognition.cnn.kriging import Kriging
 from olfactbot.recognition.cnn.network import STRIDE, Network, Votes, choose_device
 from olfactbot.tables.notices import say
 
-WIDEST = 128
-MAPS_AT_ONCE = 16
-FEWEST_PLACES = 5
+MAX_WIDTH = 128
+BATCH_MAPS = 16
+MIN_PLACES = 5
 WHOLE_SHARE, WHOLE_GAP = 0.95, 2
 """Readings make a whole map if this share of the pixels have one within so many pixels."""
-LEAST_SIGMAS = 4
+MIN_SIGMAS = 4
 
 
 class HeldOut(NamedTuple):
@@ -80,8 +80,8 @@ class Model:
     @torch.inference_mode()
     def sources_m(self, maps: Floats) -> Floats:
         """The x and y for each of many maps, whether or not it shows gas."""
-        batches = (maps[first : first + MAPS_AT_ONCE] for first in range(0, len(maps), MAPS_AT_ONCE))
-        found = torch.cat([self._votes(batch).winner() for batch in batches]).cpu().numpy() - STRIDE
+        batches = (maps[first : first + BATCH_MAPS] for first in range(0, len(maps), BATCH_MAPS))
+        found = torch.cat([self._votes(batch).mode() for batch in batches]).cpu().numpy() - STRIDE
         return self.dataset.frame.metres(np.clip(found, 0, self.dataset.frame.size))
 
     @cached_property
@@ -102,7 +102,7 @@ class Model:
         if isinstance(model, Model):
             return model
         with archive.opened(Path(model), "model") as arrays:
-            network = Network(min(arrays["network.dense.weight"].shape[1], WIDEST))
+            network = Network(min(arrays["network.dense.weight"].shape[1], MAX_WIDTH))
             network.restore(archive.part("network", arrays))
             dataset, held_out = Dataset.from_arrays(arrays), None
             if "held_out" in arrays:
@@ -142,12 +142,16 @@ class Model:
         room = f"the model's room ({frame})"
         if 2 * inside.sum() < len(points):
             raise UserError(f"Most readings lie outside {room}. Give positions in its coordinates.")
-        kept = inside & self.dataset.air[frame.index(points)]
-        if not kept.all():
-            say(f"Left out {(~kept).sum():,} of {len(kept):,} readings, which are not in the air of {room}.")
-        points, values = merge(points[kept], values[kept], 1) if kept.any() else (points[kept], values[kept])
-        if len(points) < FEWEST_PLACES:
-            raise UserError(f"A map needs readings from {FEWEST_PLACES} places or more, not {len(points)}.")
+        valid = inside & self.dataset.air[frame.index(points)]
+        if not valid.all():
+            say(
+                f"Left out {(~valid).sum():,} of {len(valid):,} readings, which are not in the air of {room}."
+            )
+        points, values = (
+            merge(points[valid], values[valid], 1) if valid.any() else (points[valid], values[valid])
+        )
+        if len(points) < MIN_PLACES:
+            raise UserError(f"A map needs readings from {MIN_PLACES} places or more, not {len(points)}.")
         return points, values
 
 
@@ -156,4 +160,4 @@ def _shows_gas(values: Floats) -> bool:
     if not (span := np.ptp(values)):
         return False
     offsets = (values - values.mean()) / span
-    return bool(offsets[1:] @ offsets[:-1] > LEAST_SIGMAS * (offsets @ offsets) / len(values) ** 0.5)
+    return bool(offsets[1:] @ offsets[:-1] > MIN_SIGMAS * (offsets @ offsets) / len(values) ** 0.5)

@@ -1,4 +1,4 @@
-"""The paper's network: nine residual layers of 4 x 4 kernels, and one dense layer.
+"""The published network: nine residual layers of 4 x 4 kernels, and one dense layer.
 
 The dense layer is applied to each cell of the last layer, not to all at once. Each cell says how likely the
 source is to be near it, and where. So the network trains on crops, and answers for a whole map.
@@ -38,7 +38,7 @@ class Votes(NamedTuple):
         misses = ((self.places - sources[:, None]).square().sum(dim=2) + 0.01).sqrt()
         return (near * (misses / 2 - self.log_weights)).sum(dim=1)
 
-    def winner(self) -> Tensor:
+    def mode(self) -> Tensor:
         """The mean of the heaviest cluster of votes. That of them all could fall between two clusters."""
         log_weights, best = self.log_weights.topk(min(VOTES_COUNTED, len(self.cells)), dim=1)
         places = self.places.take_along_dim(best[..., None], dim=1)
@@ -87,8 +87,8 @@ class Network(nn.Module):
             (torch.arange(count, device=pictures.device) + 0.5) * STRIDE for count in features.shape[2:]
         )
         cells = torch.cartesian_prod(ys, xs).flip(1)
-        said = self.dense(features.permute(0, 2, 3, 1).flatten(1, 2))
-        return Votes(said[..., 0].log_softmax(dim=1), cells + 2 * STRIDE * said[..., 1:], cells)
+        outputs = self.dense(features.permute(0, 2, 3, 1).flatten(1, 2))
+        return Votes(outputs[..., 0].log_softmax(dim=1), cells + 2 * STRIDE * outputs[..., 1:], cells)
 
     def arrays(self) -> Arrays:
         return {name: np.array(tensor.cpu().numpy()) for name, tensor in self.state_dict().items()}
@@ -114,5 +114,5 @@ def choose_device(name: str) -> torch.device:
         raise UserError(f"'{name}' is not a device. {suggest(name, DEVICES)}")
     has_gpu = name != "cpu" and torch.cuda.is_available()
     if name == "cuda" and not has_gpu:
-        raise UserError("PyTorch finds no CUDA GPU here. Leave out --device, or install its build for CUDA.")
+        raise UserError("PyTorch finds no CUDA GPU here. Leave out `device`, or install its build for CUDA.")
     return torch.device("cuda" if has_gpu else "cpu")

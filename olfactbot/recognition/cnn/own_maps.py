@@ -12,7 +12,7 @@ from olfactbot.readings.columns import FARTHEST_M, Given
 from olfactbot.readings.loading import read_survey
 from olfactbot.recognition.cnn.dataset import HEIGHT_M, LEVEL_M, Dataset, check_count
 from olfactbot.recognition.cnn.frame import PIXELS, Frame
-from olfactbot.recognition.cnn.model import FEWEST_PLACES
+from olfactbot.recognition.cnn.model import MIN_PLACES
 from olfactbot.recognition.cnn.readings import SOURCE, at_height
 from olfactbot.tables import Table, read_table
 
@@ -64,7 +64,7 @@ def from_points(
     if len(sources_m) != len(maps):
         raise UserError(f"There are {len(maps)} maps and {len(sources_m)} sources. Give a source for each.")
     samples = [
-        _rows(each, 3, f"The map of the source at ({x_m:g}, {y_m:g})", FEWEST_PLACES)
+        _rows(each, 3, f"The map of the source at ({x_m:g}, {y_m:g})", MIN_PLACES)
         for each, (x_m, y_m) in zip(maps, sources_m, strict=True)
     ]
     corners_m = np.vstack([extreme(each[:, :2], axis=0) for each in samples for extreme in (np.min, np.max)])
@@ -81,7 +81,7 @@ def from_points(
 
     wind_m_s = np.zeros((4, *frame.shape), np.float32)
     if winds is not None:
-        winds = _rows(winds, 4, "The wind", FEWEST_PLACES)
+        winds = _rows(winds, 4, "The wind", MIN_PLACES)
         wind_m_s[0::2], wind_m_s[1::2] = resampled(winds, 2), resampled(winds, 3)
     wholes = np.array([resampled(each, 2) for each in samples], np.float32)
     return Dataset(frame, wholes, sources_m, np.ones(frame.shape, bool), wind_m_s, height_m)
@@ -103,5 +103,5 @@ def _one_level(table: Table, height_m: float | None) -> tuple[Table, float | Non
     if height_m is None:
         height_m = float(np.median(heights_m)) if np.ptp(heights_m) <= LEVEL_M else HEIGHT_M
     return table.select(
-        at_height(heights_m[:, 0], height_m, table.path, "Choose one with --height.")
+        at_height(heights_m[:, 0], height_m, table.path, "Choose one with `height_m`.")
     ), height_m

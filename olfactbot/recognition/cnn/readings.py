@@ -20,7 +20,7 @@ from olfactbot.tables.notices import say
 
 SOURCE = ["source_x_m", "source_y_m"]
 CAR_HIGHEST_M = 0.5
-LEAST_CONFIDENCE = 0.9
+MIN_CONFIDENCE = 0.9
 NOT_A_MAP = "is neither the car's gas_map.npz nor a dataset. Give one of those, or a table."
 
 
@@ -32,11 +32,11 @@ def predict_file(
     path = path / "gas_map.npz" if path.is_dir() else path
     arrays = read_arrays(path, archive.MAX_BYTES, NOT_A_MAP) if path.suffix.lower() == ".npz" else None
     if arrays is not None and given != Given(background=given.background):
-        raise UserError(f"{path} is not a table. Leave out --sensors, --column and --missing.")
+        raise UserError(f"{path} is not a table. Leave out `sensors`, `column` and `missing`.")
     if arrays is not None and archive.is_kind(arrays, "dataset"):
         return _from_dataset(model, path, number)
     if number is not None:
-        raise UserError(f"{path} is not a dataset. Leave out --map.")
+        raise UserError(f"{path} is not a dataset. Leave out `number`.")
     points_m, values = _table(path, given, model) if arrays is None else _car_map(path, arrays, model)
     try:
         return model.predict_from(points_m, values - (given.background or 0))
@@ -61,7 +61,7 @@ def _from_dataset(model: Model, path: Path, number: int | None) -> Estimate:
     dataset = Dataset.load(path)
     if (number is None and len(dataset) > 1) or not 0 <= (number or 0) < len(dataset):
         raise UserError(
-            f"{path} holds {len(dataset)} maps. Choose one with --map, from 0 to {len(dataset) - 1}."
+            f"{path} holds {len(dataset)} maps. Choose one with `number`, from 0 to {len(dataset) - 1}."
         )
     return model.predict(dataset.select(np.arange(len(dataset)) == (number or 0)).like(model.dataset).maps[0])
 
@@ -72,7 +72,7 @@ def _table(path: Path, given: Given, model: Model) -> tuple[Floats, Floats]:
         raise UserError(f"{path} is a car's log. Give its folder, or the gas_map.npz beside it.")
     if all(name in table for name in SOURCE) and np.ptp(table.complete(SOURCE)[1], axis=0).any():
         raise UserError(
-            f"{path} holds the maps of several sources. Make it a dataset, and pick one with --map."
+            f"{path} holds the maps of several sources. Make it a dataset, and pick one with `number`."
         )
     survey, height_m = (
         read_survey(table, given, needs_wind=False, raw=True, convert=False),
@@ -82,7 +82,7 @@ def _table(path: Path, given: Given, model: Model) -> tuple[Floats, Floats]:
         raise UserError(f"{path} has beams, and a map needs points. Use `olfactbot locate`.")
     # Without z_m, the heights read as 0.
     if height_m is not None and ("z_m" in table or survey.points_m[:, 2].any()):
-        cure = "Train on a dataset made with the readings' --height."
+        cure = "Train on a dataset made at the readings' height."
         survey = survey.select(at_height(survey.points_m[:, 2], height_m, path, cure))
     return survey.points_m[:, :2], survey.values
 
@@ -92,7 +92,7 @@ def _car_map(path: Path, arrays: archive.Arrays, model: Model) -> tuple[Floats, 
     try:
         check_version(path, arrays["format"], gas_map.FORMAT)
         points_m = np.stack(np.meshgrid(arrays["xs_m"], arrays["ys_m"]), axis=-1).astype(float)
-        visited = (arrays["confidence"] >= LEAST_CONFIDENCE) & np.isfinite(points_m).all(axis=2)
+        visited = (arrays["confidence"] >= MIN_CONFIDENCE) & np.isfinite(points_m).all(axis=2)
         points_m, values = points_m[visited], arrays["mean_ppm"][visited].astype(float)
     except UserError:
         raise
@@ -101,7 +101,7 @@ def _car_map(path: Path, arrays: archive.Arrays, model: Model) -> tuple[Floats, 
     if (height_m := model.dataset.height_m or 0) > CAR_HIGHEST_M:
         raise UserError(
             f"{path}: the car smells near the floor, and the model's maps are at {height_m:g} m. Train on a "
-            "dataset made with --height 0.15, or your sensors' own height."
+            "dataset made at a height of 0.15 m, or at your sensors' own height."
         )
     # The map's kernel reaches into the furniture.
     in_air = model.dataset.air[model.dataset.frame.index(model.dataset.frame.pixels(points_m))]

@@ -14,9 +14,9 @@ from olfactbot.recognition.cnn.dataset import HEIGHT_M, Dataset, check_count
 from olfactbot.recognition.cnn.frame import PIXELS, SPARSEST_FLOOR, Frame
 from olfactbot.scenarios import Scenario
 
-# The paper's density in its hall, and its count in its office.
-FLOOR_PER_SOURCE_M2, FEWEST_SOURCES, MOST_SOURCES = 25, 12, 200
-LONGEST_RELEASE_S = 3600
+# The published density in the hall, and count in the office.
+FLOOR_PER_SOURCE_M2, MIN_SOURCES, MOST_SOURCES = 25, 12, 200
+MAX_RELEASE_S = 3600
 
 
 def simulate(
@@ -28,27 +28,27 @@ def simulate(
     height_m: float = HEIGHT_M,
     after_s: float | None = None,
     pixels: int = PIXELS,
-    report: Callable[[float, str], None] | None = None,
+    report: Callable[[float, str], None] = lambda done, detail: None,
 ) -> Dataset:
     """Sources lie evenly, for training, or at `random`, for a test. Their height is the scenario's.
 
     The maps are of the steady gas, or of the gas `after_s` from the start of the release.
     """
-    if after_s is not None and not 0 < after_s <= LONGEST_RELEASE_S:
+    if after_s is not None and not 0 < after_s <= MAX_RELEASE_S:
         raise UserError(
-            f"--after is {after_s:g} s. Give up to {LONGEST_RELEASE_S}, or leave it out for steady gas."
+            f"`after_s` is {after_s:g} s. Give up to {MAX_RELEASE_S}, or leave it out for steady gas."
         )
     site = Site(scenario)
     room = site.room
     frame = Frame.covering(np.array([room.low_m[:2], room.high_m[:2]]), pixels)
     if sources is None:
         usual = round(float(frame.size.prod()) * frame.pixel_m**2 / FLOOR_PER_SOURCE_M2)
-        sources = min(max(usual, FEWEST_SOURCES), MOST_SOURCES)
+        sources = min(max(usual, MIN_SOURCES), MOST_SOURCES)
     check_count(sources)
     source_z_m, rate_g_s = usual_release(site)
     if not room.low_m[2] <= height_m <= room.high_m[2]:
         raise UserError(
-            f"--height is {height_m:g} m, and the room runs from {room.low_m[2]:g} to {room.high_m[2]:g} m."
+            f"`height_m` is {height_m:g} m, and the room runs from {room.low_m[2]:g} to {room.high_m[2]:g} m."
         )
     field = airflow(site.scenario).field
     if 1 in field.grid.shape[:2]:
@@ -66,7 +66,9 @@ def simulate(
         places = drawn[is_free(drawn)][:sources]
     plane_m = raised(frame.centres, height_m)
     if not (air := site.in_air(plane_m)).any():
-        raise UserError(f"{site.scenario.name} has no moving air at {height_m:g} m. Choose another --height.")
+        raise UserError(
+            f"{site.scenario.name} has no moving air at {height_m:g} m. Choose another `height_m`."
+        )
 
     gas, maps = site.transport(0), np.empty((sources, *frame.shape), np.float32)
     for number, source_m in enumerate(raised(places, source_z_m)):
@@ -75,8 +77,7 @@ def simulate(
             gas.steady(release) if after_s is None else gas.advance(np.zeros_like(release), release, after_s)
         )
         maps[number].flat = gas.sample(cloud, plane_m)
-        if report:
-            report((number + 1) / sources, f"{number + 1} of {sources}")
+        report((number + 1) / sources, f"{number + 1} of {sources}")
     winds = [field.velocity(points_m)[:, :2].T for points_m in (raised(frame.centres, source_z_m), plane_m)]
     wind_m_s = np.reshape(winds, (4, *frame.shape)).astype(np.float32)
     return Dataset(frame, maps, frame.metres(places), air.reshape(frame.shape), wind_m_s, height_m)

@@ -16,28 +16,28 @@ from threadpoolctl import threadpool_limits
 from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
 from olfactbot.files import claim_file
+from olfactbot.recognition.cnn.checkpoint import Checkpoint
 from olfactbot.recognition.cnn.dataset import Dataset
 from olfactbot.recognition.cnn.examples import Examples
 from olfactbot.recognition.cnn.frame import Frame
 from olfactbot.recognition.cnn.kriging import SENSOR_NOISE, SENSORS
-from olfactbot.recognition.cnn.model import WIDEST, HeldOut, Model
+from olfactbot.recognition.cnn.model import MAX_WIDTH, HeldOut, Model
 from olfactbot.recognition.cnn.network import STRIDE, Network, choose_device, seeded
-from olfactbot.recognition.cnn.progress import Progress
 from olfactbot.settings import Settings, validate
 from olfactbot.tables.notices import say
 
 BATCH, STEPS = 32, 54
-"""An epoch has as many crops as the paper's 48 sources at 36 angles."""
+"""An epoch has as many crops as the published 48 sources at 36 angles."""
 RATE, WEIGHT_DECAY = 4e-3, 0.05
-FEWEST_SOURCES, ONE_HELD_OUT_IN, HELD_OUT_CROPS = 4, 6, 128
-CROP_M, SMALLEST_CROP, LARGEST_CROP = 22.0, 3 * STRIDE, 128
-REHEARSALS = 64
+MIN_SOURCES, ONE_HELD_OUT_IN, HELD_OUT_CROPS = 4, 6, 128
+CROP_M, MIN_CROP, MAX_CROP = 22.0, 3 * STRIDE, 128
+SYNTHETIC_MAPS = 64
 
 
-class Plan(Settings):
+class Hyperparameters(Settings):
     epochs: int = Field(ge=1, le=1000)
     crop_m: float | None = Field(gt=0)
-    width: int = Field(ge=4, le=WIDEST)
+    width: int = Field(ge=4, le=MAX_WIDTH)
     seed: int = Field(ge=0, lt=2**63)
 
 
@@ -51,20 +51,22 @@ def train(
     seed: int = 0,
     device: str = "auto",
     overwrite: bool = False,
-    report: Callable[[float, str], None] | None = None,
+    report: Callable[[float, str], None] = lambda done, detail: None,
 ) -> Model:
     """`epochs` bounds each stage. With `out`, the same call goes on from the last whole epoch."""
-    plan = validate(Plan, {"epochs": epochs, "crop_m": crop_m, "width": width, "seed": seed}, "Cannot train")
+    hyperparameters = validate(
+        Hyperparameters, {"epochs": epochs, "crop_m": crop_m, "width": width, "seed": seed}, "Cannot train"
+    )
     dataset = _screened(Dataset.load(dataset))
     side, held = crop_side(dataset.frame, crop_m), hold_out(dataset, np.random.default_rng(seed))
     with seeded(seed):
         network = Network(width).to(choose_device(device))
     optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=WEIGHT_DECAY, fused=True)
-    progress = Progress(_digest(dataset, plan), network, optimiser)
-    checkpoint = _take_up(claim_file(Path(out), overwrite), progress, overwrite) if out else None
+    state = Checkpoint(_digest(dataset, hyperparameters), network, optimiser)
+    checkpoint = _resume(claim_file(Path(out), overwrite), state, overwrite) if out else None
 
     def run_epoch(examples: Examples, rates: Floats) -> None:
-        rng = np.random.default_rng([seed, progress.epochs + 1])
+        rng = np.random.default_rng([seed, state.epochs + 1])
         network.train()
         for rate in rates.tolist():
             optimiser.param_groups[0]["lr"] = rate
@@ -72,40 +74,39 @@ def train(
             examples.loss(network, BATCH, side, rng).backward()
             optimiser.step()
         network.eval()
-        progress.epochs += 1
+        state.epochs += 1
 
-    def keep(total: int, detail: str) -> None:
+    def end_epoch(total: int, detail: str) -> None:
         if checkpoint:
-            progress.save(checkpoint)
-        if report:
-            report(progress.epochs / total, f"epoch {progress.epochs}, {detail}")
+            state.save(checkpoint)
+        report(state.epochs / total, f"epoch {state.epochs}, {detail}")
 
     # NumPy's idle threads would spin on the cores that PyTorch needs.
     with threadpool_limits(1, "blas"):
-        if not progress.held_out:
+        if not state.held_out:
             model, unseen = Model(network.eval(), dataset.select(~held)), dataset.select(held)
             examples, checks = (
                 Examples(part, model.encoder, model.kriging) for part in (model.dataset, unseen)
             )
-            while progress.epochs < epochs and not progress.has_stalled:
-                run_epoch(examples, RATE * np.minimum(progress.epochs + np.arange(1, STEPS + 1) / STEPS, 1))
+            while state.epochs < epochs and not state.has_stalled:
+                run_epoch(examples, RATE * np.minimum(state.epochs + np.arange(1, STEPS + 1) / STEPS, 1))
                 with torch.no_grad():
-                    progress.record(
+                    state.record(
                         float(checks.loss(network, HELD_OUT_CROPS, side, np.random.default_rng(seed)))
                     )
-                keep(2 * epochs, f"held-out loss {progress.losses[-1]:.2f}")
-            network.restore(progress.best)
-            progress.held_out = _errors_m(model, unseen, np.random.default_rng(seed))
+                end_epoch(2 * epochs, f"held-out loss {state.losses[-1]:.2f}")
+            network.restore(state.best)
+            state.held_out = _errors_m(model, unseen, np.random.default_rng(seed))
 
         sources = len(np.unique(dataset.sources_m[held], axis=0))
         model, stage = (
-            Model(network.eval(), dataset, HeldOut(sources, *progress.held_out)),
-            len(progress.losses),
+            Model(network.eval(), dataset, HeldOut(sources, *state.held_out)),
+            len(state.losses),
         )
         examples = Examples(dataset, model.encoder, model.kriging)
-        while progress.epochs < 2 * stage:
-            run_epoch(examples, RATE * (2 - (progress.epochs + np.arange(STEPS) / STEPS) / stage))
-            keep(2 * stage, "on all sources")
+        while state.epochs < 2 * stage:
+            run_epoch(examples, RATE * (2 - (state.epochs + np.arange(STEPS) / STEPS) / stage))
+            end_epoch(2 * stage, "on all sources")
     if out and checkpoint:
         model.save(out)
         checkpoint.unlink(missing_ok=True)
@@ -115,10 +116,8 @@ def train(
 def hold_out(dataset: Dataset, rng: np.random.Generator) -> Bools:
     """Every map of a sixth of the sources."""
     sources_m = np.unique(dataset.sources_m.round(3), axis=0)
-    if len(sources_m) < FEWEST_SOURCES:
-        raise UserError(
-            f"Training needs gas from {FEWEST_SOURCES} sources or more, and has {len(sources_m)}."
-        )
+    if len(sources_m) < MIN_SOURCES:
+        raise UserError(f"Training needs gas from {MIN_SOURCES} sources or more, and has {len(sources_m)}.")
     return dataset.at(rng.permutation(sources_m)[: round(len(sources_m) / ONE_HELD_OUT_IN)])
 
 
@@ -126,9 +125,9 @@ def crop_side(frame: Frame, crop_m: float | None) -> int:
     """In pixels. A crop must hold the source and the place downwind where its gas shows."""
     usual = min(max(CROP_M / frame.pixel_m, 40), 0.8 * max(frame.shape))
     side = usual if crop_m is None else crop_m / frame.pixel_m
-    if not SMALLEST_CROP <= side <= LARGEST_CROP:
-        least_m, most_m = SMALLEST_CROP * frame.pixel_m, LARGEST_CROP * frame.pixel_m
-        raise UserError(f"--crop is {crop_m:g} m. For these maps, give from {least_m:.3g} to {most_m:.3g}.")
+    if not MIN_CROP <= side <= MAX_CROP:
+        least_m, most_m = MIN_CROP * frame.pixel_m, MAX_CROP * frame.pixel_m
+        raise UserError(f"`crop_m` is {crop_m:g} m. For these maps, give from {least_m:.3g} to {most_m:.3g}.")
     return STRIDE * round(side / STRIDE)
 
 
@@ -139,27 +138,27 @@ def _screened(dataset: Dataset) -> Dataset:
     return dataset.select(~flat)
 
 
-def _digest(dataset: Dataset, plan: Plan) -> str:
+def _digest(dataset: Dataset, hyperparameters: Hyperparameters) -> str:
     arrays = b"".join(array.tobytes() for array in dataset.arrays().values())
-    return hashlib.sha256(plan.model_dump_json().encode() + arrays).hexdigest()
+    return hashlib.sha256(hyperparameters.model_dump_json().encode() + arrays).hexdigest()
 
 
-def _take_up(out: Path, progress: Progress, overwrite: bool) -> Path:
+def _resume(out: Path, state: Checkpoint, overwrite: bool) -> Path:
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     if checkpoint.exists():
         try:
-            progress.resume(checkpoint)
-            say(f"Going on after epoch {progress.epochs}, from {checkpoint}.")
+            state.resume(checkpoint)
+            say(f"Going on after epoch {state.epochs}, from {checkpoint}.")
         except UserError as error:
             if not overwrite:
-                raise UserError(f"{error} To drop it and start afresh, pass --overwrite.") from None
+                raise UserError(f"{error} To drop it and start afresh, pass `overwrite=True`.") from None
     return checkpoint
 
 
 def _errors_m(model: Model, unseen: Dataset, rng: np.random.Generator) -> list[float]:
-    again = np.resize(np.arange(len(unseen)), REHEARSALS)
+    again = np.resize(np.arange(len(unseen)), SYNTHETIC_MAPS)
     scattered = np.array(
-        [model.kriging.rehearse(each, SENSORS, SENSOR_NOISE, rng) for each in unseen.maps[again]]
+        [model.kriging.synthetic_map(each, SENSORS, SENSOR_NOISE, rng) for each in unseen.maps[again]]
     )
     return [
         float(np.median(np.linalg.norm(model.sources_m(maps) - sources_m, axis=1)))

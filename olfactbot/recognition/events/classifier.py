@@ -16,7 +16,7 @@ from olfactbot.settings import Settings
 # An SVM's cost grows faster than the square of its windows.
 MAX_WINDOWS = 3000
 # The log odds of being right at a margin of 0, and their slope, until held-out events show otherwise.
-USUAL_ODDS = np.array([0.0, 2.0])
+PRIOR_ODDS = np.array([0.0, 2.0])
 # Windows of one event are nearly alike, so an event counts as only this many trials.
 TRIALS_PER_EVENT = 3
 BLOCK_CELLS = 500_000
@@ -42,7 +42,7 @@ class Classifier(Settings):
 
     def __call__(self, features: Floats) -> tuple[Ints, Floats]:
         """The likeliest kinds and their chances, even for windows that `novelty` would call unknown."""
-        rows = BLOCK_CELLS // max(len(self.svm.support), len(self.svm.duels.kinds) ** 2)
+        rows = BLOCK_CELLS // max(len(self.svm.support), len(self.svm.one_vs_one.kinds) ** 2)
         points = self.encoder(features)
         blocks = [self.svm(points[first : first + rows]) for first in range(0, len(points), rows)]
         kinds, margins = map(np.concatenate, zip(*blocks, strict=True))
@@ -55,11 +55,11 @@ def _chance(odds: Floats, margins: Floats) -> Floats:
 
 def _odds(trial: Trial, events: int) -> tuple[float, float]:
     """Platt's logistic curve through the held-out margins, by Newton's method, with a unit normal prior."""
-    design, odds = np.column_stack([np.ones(len(trial.margins)), trial.margins]), USUAL_ODDS.copy()
+    design, odds = np.column_stack([np.ones(len(trial.margins)), trial.margins]), PRIOR_ODDS.copy()
     weight = min(TRIALS_PER_EVENT * events / max(len(design), 1), 1)
     # The curvature is at most a quarter, and steps taken as if it always were cannot overshoot.
     curvature = weight * design.T @ design / 4 + np.eye(2)
     for _ in range(200):
-        slope = weight * design.T @ (trial.right - _chance(odds, trial.margins)) - (odds - USUAL_ODDS)
+        slope = weight * design.T @ (trial.right - _chance(odds, trial.margins)) - (odds - PRIOR_ODDS)
         odds += np.linalg.solve(curvature, slope)
     return float(odds[0]), float(odds[1])

@@ -10,10 +10,11 @@ from olfactbot.recognition.events.features import PER_CHANNEL, columns_in
 from olfactbot.recognition.events.windows import Windows
 from olfactbot.settings import Settings
 
-# The comparison in the paper. These are standardised and no more.
+# The sets that "Indoor Emission Sources Detection by Pollutants Interaction Analysis" compares.
+# These are standardised and no more.
 PLAIN = ("correlations", "pca", "lda", "levels")
-# Gas comes in whiffs over decades of strength, so these are squashed to a scale that is nearly logarithmic.
-SQUASHED = (
+# Gas comes in whiffs over decades of strength, so these are compressed to a scale that is nearly logarithmic.
+COMPRESSED = (
     "levels+change+spread+roughness+correlations",
     "levels+change+spread+roughness",
     "levels+roughness+correlations",
@@ -25,11 +26,11 @@ NEARLY_ONE = 0.999
 
 def feature_sets(channels: int) -> list[str]:
     """On a tie the first is chosen."""
-    return [name for name in (*SQUASHED, *PLAIN) if channels > 1 or "correlations" not in name]
+    return [name for name in (*COMPRESSED, *PLAIN) if channels > 1 or "correlations" not in name]
 
 
 class Encoder(Settings):
-    """Picks `columns` of the features, squashes them, standardises them, and projects them onto `axes`."""
+    """Picks `columns` of the features, compresses them, standardises them, and projects them onto `axes`."""
 
     name: str
     columns: list[int]
@@ -54,7 +55,7 @@ class Encoder(Settings):
                 if block in PER_CHANNEL
             ]
             centres, widths = np.hstack(knees)
-            values = _squash(values, centres, widths)
+            values = _compress(values, centres, widths)
         means, spreads = values.mean(axis=0), values.std(axis=0)
         spreads[spreads <= 1e-9 * np.abs(means)] = 1.0
         scales = (
@@ -75,7 +76,7 @@ class Encoder(Settings):
     def __call__(self, features: Floats) -> Floats:
         values = features[:, self.columns]
         if self.centres is not None and self.widths is not None:
-            values = _squash(values, self.centres, self.widths)
+            values = _compress(values, self.centres, self.widths)
         values = (values - self.means) * self.scales
         points = values if self.axes is None else values @ self.axes
         # Single precision is twice as fast, and what lies further out is as far as can be from everything.
@@ -101,7 +102,7 @@ def _knee(block: str, values: Floats) -> Floats:
     return np.array([centres, np.where(widths > 1e-100, widths, 1.0)])
 
 
-def _squash(values: Floats, centres: Floats, widths: Floats) -> Floats:
+def _compress(values: Floats, centres: Floats, widths: Floats) -> Floats:
     """Correlations come last, and get Fisher's transform, which tells 0.9 from 0.99."""
     own, pairs = np.hsplit(values, [len(centres)])
     return np.hstack([np.arcsinh((own - centres) / widths), np.arctanh(NEARLY_ONE * pairs)])

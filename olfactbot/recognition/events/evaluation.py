@@ -19,7 +19,7 @@ FOLDS = 5
 CHOSEN = "chosen"
 TOO_FEW = (
     "A score needs two kinds of event that each happen twice. Record more, or if one run of a label is "
-    "several events, number them in a column and name it with --group."
+    "several events, number them in a column and name it with `group`."
 )
 Report = Callable[[float, str], None]
 """It is told the share of the work that is done, and what is being done."""
@@ -72,7 +72,7 @@ def evaluate(
     seed: int = 0,
     report: Report = lambda done, detail: None,
 ) -> dict[int, dict[str, Score]]:
-    """By window length, the score of the paper's four methods and of whatever is "chosen" among all features.
+    """By window length, the score of the four `PLAIN` methods and of whatever is "chosen" among all features.
 
     `sweep` defaults to a quarter of `window`, a half, and twice it. Those too long to score are left out.
     """

@@ -25,7 +25,7 @@ MAX_KINDS = 50
 MAX_WINDOWS = 12_000
 SHORTEST_WINDOW, LONGEST_DEFAULT_WINDOW = 2, 240
 # So many changes of reading, in the same order, are no coincidence.
-TELLING_CHANGES = 20
+DUPLICATE_CHANGES = 20
 QUIET = re.compile(r"background|baseline|normal|none|nothing|idle|ambient|(clean_)?air|no_\w+")
 
 
@@ -52,7 +52,7 @@ class Examples:
             raise UserError(f"A window needs at least {SHORTEST_WINDOW} rows.")
         starts = window_starts(self._joined("resumes"), window)
         if not len(starts):
-            cure = "Choose a shorter --window, or the channels with --input."
+            cure = "Choose a shorter `window`, or the channels with `inputs`."
             raise UserError(f"{why_no_window(self.logs[0], window)} {cure}")
         kinds = majority(self.labels + 1, starts, window) - 1
         starts, kinds = starts[kinds >= -1], kinds[kinds >= -1]
@@ -62,13 +62,15 @@ class Examples:
         if len(np.unique(kinds)) < 2:
             raise UserError(
                 f"{self.logs[0].table.path}: under two kinds of event fill most of a {window}-row window. "
-                "Choose a shorter --window, or keep each event's rows together."
+                "Choose a shorter `window`, or keep each event's rows together."
             )
-        kept = thin(kinds, MAX_WINDOWS)
-        weights = np.bincount(kinds)[kinds[kept]] / np.bincount(kinds[kept])[kinds[kept]]
+        sample = thin(kinds, MAX_WINDOWS)
+        weights = np.bincount(kinds)[kinds[sample]] / np.bincount(kinds[sample])[kinds[sample]]
         values: Floats = np.concatenate([log.values for log in self.logs])
-        features = features_of(values, starts[kept], window)
-        return Windows(window, values.shape[1], starts[kept], features, kinds[kept], events[kept], weights)
+        features = features_of(values, starts[sample], window)
+        return Windows(
+            window, values.shape[1], starts[sample], features, kinds[sample], events[sample], weights
+        )
 
     def _joined(self, marks: str) -> Bools:
         return np.concatenate([getattr(log, marks) for log in self.logs])
@@ -110,11 +112,11 @@ def read_examples(
         names, places = codes_of([*names, background])
         labels = places[labels]
     if unlabelled := np.count_nonzero(labels < 0):
-        say(f"{paths[0]}: rows with no label, left out unless --background names them: {unlabelled:,}.")
+        say(f"{paths[0]}: rows with no label, left out unless `background` names them: {unlabelled:,}.")
     if not 2 <= len(names) <= MAX_KINDS:
         raise UserError(
             f"{logbook or paths[0]}: '{label}' names {len(names):,} kinds of event, and it takes 2 to "
-            f"{MAX_KINDS}. Check --label."
+            f"{MAX_KINDS}. Check `label`."
         )
     groups = filled_down(_codes(logs, group)[1]) if group else np.full(len(labels), -1)
     ranks = np.append(np.argsort(np.argsort(names)), -1)
@@ -126,7 +128,7 @@ def _refuse_copies(logs: Sequence[Log]) -> None:
     sums = [np.nansum(log.values, axis=1) for log in logs]
     wholes = [each.tobytes() for each in sums]
     for log, own in zip(logs, sums, strict=True):
-        for last in np.flatnonzero(changes(own))[TELLING_CHANGES : TELLING_CHANGES + 1]:
+        for last in np.flatnonzero(changes(own))[DUPLICATE_CHANGES : DUPLICATE_CHANGES + 1]:
             opening = own[: last + 1].tobytes()
             for other, whole in zip(logs, wholes, strict=True):
                 if other is not log and opening in whole:

@@ -1,5 +1,6 @@
-"""A simulated household with the paper's seven kinds of event, as an example to train on.
+"""A simulated household with seven kinds of event, as an example to train on.
 
+The kinds and their order follow "Indoor Emission Sources Detection by Pollutants Interaction Analysis".
 The room is one well-mixed box. Its sources' strengths are invented: they are plausible, and no measurement.
 """
 
@@ -76,7 +77,7 @@ def simulate_household(days: float = 2, seed: int = 0) -> Household:
 
 
 def _schedule(count: int, rng: np.random.Generator) -> Iterator[tuple[str, int, int]]:
-    """The paper's protocol, over and over: quiet, a source, time to mix, then open windows."""
+    """One protocol, over and over: quiet, a source, time to mix, then open windows."""
     start = 0
     while True:
         for source in rng.permutation(list(SOURCES)).tolist():
@@ -98,8 +99,8 @@ def _lagged(targets: Floats, times_s: Floats, initial: Floats) -> Floats:
 
     return np.column_stack(
         [
-            lfilter([1 - kept], [1, -kept], column, zi=[kept * first])[0]
-            for column, kept, first in zip(targets.T, np.exp(-1 / times_s), initial, strict=True)
+            lfilter([1 - decay], [1, -decay], column, zi=[decay * first])[0]
+            for column, decay, first in zip(targets.T, np.exp(-1 / times_s), initial, strict=True)
         ]
     )
 

@@ -45,7 +45,7 @@ class Follower:
         self._rest, self._count = b"", 0
         self._header: list[Line] = []
         self._opening: list[Line] = []
-        self._kept: list[Line] = []
+        self._last_window: list[Line] = []
         self._log: Log | None = None
 
     def feed(self, chunk: bytes) -> bool:
@@ -62,7 +62,7 @@ class Follower:
         cuts = [0, *(n for n, (_, text) in enumerate(lines) if self._is_new_header(text)), len(lines)]
         for part, (first, last) in enumerate(pairwise(cuts)):
             if part and self._log is not None:
-                self._header, self._kept, self._log = [], [], None
+                self._header, self._last_window, self._log = [], [], None
             (self._begin if self._log is None else self._take)(lines[first:last])
         return bool(lines) and self._log is not None
 
@@ -92,7 +92,9 @@ class Follower:
         if not lines:
             return
         # A first date of 31/03 shows how to read 01/04 as well.
-        known = [line for line in self._opening if self._kept and line not in self._kept] + self._kept
+        known = [
+            line for line in self._opening if self._last_window and line not in self._last_window
+        ] + self._last_window
         try:
             log = self._read([*self._header, *known, *lines])
         except UserError as error:
@@ -102,9 +104,11 @@ class Follower:
                 self._take(lines[: len(lines) // 2])
                 self._take(lines[len(lines) // 2 :])
             return
-        self.timeline.add(log, self._model.judge(log, len(known) - self._model.window + 1))
+        self.timeline.add(log, self._model.classify(log, len(known) - self._model.window + 1))
         texts = dict([*known, *lines])
-        self._kept = [(number, texts[number]) for number in log.table.rows[-self._model.window :].tolist()]
+        self._last_window = [
+            (number, texts[number]) for number in log.table.rows[-self._model.window :].tolist()
+        ]
 
     def _read(self, lines: list[Line]) -> Log:
         assert self._log is not None

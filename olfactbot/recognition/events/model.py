@@ -20,7 +20,7 @@ UNKNOWN = "unknown"
 BLOCK_CELLS = 2_000_000
 
 
-class Verdicts(NamedTuple):
+class WindowPredictions(NamedTuple):
     """Each window's first row, its place in `Model.labels`, and its confidence, which is NaN if unknown."""
 
     starts: Ints
@@ -64,19 +64,19 @@ class Model(Stored):
                 f"{self.period_s:.3g} s. Log at that rate, or train at this one."
             )
 
-    def judge(self, log: Log, first: int = 0) -> Verdicts:
+    def classify(self, log: Log, first: int = 0) -> WindowPredictions:
         """Every window of the log that starts at row `first` or later."""
         starts = window_starts(log.resumes, self.window)
         starts = starts[starts >= first]
         kinds, confidences = np.empty(len(starts), np.int64), np.empty(len(starts))
         rows = BLOCK_CELLS // (3 + log.values.shape[1]) ** 2
         for block in (slice(n, n + rows) for n in range(0, len(starts), rows)):
-            kinds[block], confidences[block] = self._judge(
+            kinds[block], confidences[block] = self._classify(
                 features_of(log.values, starts[block], self.window)
             )
-        return Verdicts(starts, kinds, confidences)
+        return WindowPredictions(starts, kinds, confidences)
 
-    def _judge(self, features: Floats) -> tuple[Ints, Floats]:
+    def _classify(self, features: Floats) -> tuple[Ints, Floats]:
         (kinds, confidences), unknown = self.classifier(features), self.classifier.novelty(features)
         return np.where(unknown, len(self.names), kinds), np.where(unknown, np.nan, confidences)
 
@@ -85,9 +85,9 @@ class Model(Stored):
         channels = len(self.columns.inputs)
         try:
             with np.errstate(all="raise", under="ignore"):
-                self._judge(np.zeros((1, 4 * channels + channels * (channels - 1) // 2)))
+                self._classify(np.zeros((1, 4 * channels + channels * (channels - 1) // 2)))
         except (ValueError, IndexError, ArithmeticError) as error:
             raise ValueError("its arrays do not fit together") from error
-        if not set(self.classifier.svm.duels.kinds) <= set(range(len(self.names))):
+        if not set(self.classifier.svm.one_vs_one.kinds) <= set(range(len(self.names))):
             raise ValueError("it has more kinds than names")
         return self

@@ -17,7 +17,7 @@ FEATURES = "levels+change+spread+roughness"
 RIDGE = 0.02
 FALSE_ALARMS = 0.01
 # The limit when no event can be held out, and the bounds that keep one odd event from setting it.
-USUAL_LIMIT, LIMITS = 4.0, (1.5, 8.0)
+DEFAULT_LIMIT, LIMITS = 4.0, (1.5, 8.0)
 
 
 class Novelty(Settings):
@@ -36,7 +36,7 @@ class Novelty(Settings):
         clouds = [points[windows.kinds == kind] for kind in np.unique(windows.kinds)]
         ridge = RIDGE * np.eye(points.shape[1]) / points.shape[1]
         factors = [np.linalg.cholesky(np.cov(cloud.T, bias=True) + ridge) for cloud in clouds]
-        limit = USUAL_LIMIT
+        limit = DEFAULT_LIMIT
         if held_out := [cls.fit(training).distances(testing.features) for training, testing in splits]:
             limit = float(np.clip(np.quantile(np.concatenate(held_out), 1 - FALSE_ALARMS), *LIMITS))
         return cls(

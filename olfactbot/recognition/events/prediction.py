@@ -37,13 +37,13 @@ def predict(model: Model, path: File, missing: Iterable[str | float] = ()) -> Pr
     table = read_table(path, [*missing, *model.missing])
     log = log_of(table, model.columns_in(table))
     model.check_rate(log)
-    starts, kinds, confidences = verdicts = model.judge(log)
+    starts, kinds, confidences = predictions = model.classify(log)
     if not len(starts):
         raise UserError(
             f"{why_no_window(log, model.window)} Give a longer log, or train with a shorter window."
         )
     timeline = Timeline(model)
-    timeline.add(log, verdicts)
+    timeline.add(log, predictions)
 
     # Rows near either end of a stretch take its first or last window.
     stretches, rows = np.cumsum(log.resumes), np.arange(len(table))

@@ -1,9 +1,10 @@
-"""The RBF support vector machine: fitted by scikit-learn, kept and run as plain arrays."""
+"""The RBF support vector machine: fitted by scikit-learn, saved and run as plain arrays."""
 
 from itertools import pairwise
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.calibration.stored import Matrix, Vector
@@ -17,7 +18,7 @@ def rbf(distances: Floats, gamma: float) -> Floats:
     return np.exp(exponents, out=exponents)
 
 
-class Duels(Settings):
+class OneVsOne(Settings):
     """A machine for each pair of `kinds`, in libsvm's layout: each kind has `counts` support vectors."""
 
     kinds: list[int]
@@ -43,27 +44,27 @@ class Duels(Settings):
         ), fit.support_
 
     def __call__(self, kernel: Floats) -> tuple[Ints, Floats]:
-        """From kernels to the support vectors, the kind whose worst duel is best, and that margin."""
+        """From the support vectors' kernels, the kind whose worst decision is best, and that margin."""
         edges, coefficients = np.cumsum([0, *self.counts]), self.coefficients.astype(kernel.dtype)
-        pulls = np.array([coefficients[:, a:b] @ kernel[:, a:b].T for a, b in pairwise(edges)])
+        sums = np.array([coefficients[:, a:b] @ kernel[:, a:b].T for a, b in pairwise(edges)])
         first, second = np.triu_indices(len(self.kinds), 1)
-        duels = np.full((len(self.kinds), len(self.kinds), len(kernel)), np.inf, kernel.dtype)
-        duels[first, second] = pulls[first, second - 1] + pulls[second, first] + self.intercepts[:, None]
-        duels[second, first] = -duels[first, second]
-        worst = duels.min(axis=1)
+        decisions = np.full((len(self.kinds), len(self.kinds), len(kernel)), np.inf, kernel.dtype)
+        decisions[first, second] = sums[first, second - 1] + sums[second, first] + self.intercepts[:, None]
+        decisions[second, first] = -decisions[first, second]
+        worst = decisions.min(axis=1)
         return np.array(self.kinds)[worst.argmax(axis=0)], worst.max(axis=0)
 
 
-class Svm(Settings):
+class Svm(Settings, populate_by_name=True):
     gamma: float
     cost: float
     support: Matrix
-    duels: Duels
+    one_vs_one: Annotated[OneVsOne, Field(alias="duels")]
 
     @classmethod
     def fit(cls, points: Floats, kinds: Ints, gamma: float, cost: float) -> Self:
-        duels, support = Duels.fit(rbf(squared_distances(points, points), gamma), kinds, cost)
-        return cls(gamma=gamma, cost=cost, support=points[support].astype(float).round(6), duels=duels)
+        pairs, support = OneVsOne.fit(rbf(squared_distances(points, points), gamma), kinds, cost)
+        return cls(gamma=gamma, cost=cost, support=points[support].astype(float).round(6), one_vs_one=pairs)
 
     def __call__(self, points: Floats) -> tuple[Ints, Floats]:
-        return self.duels(rbf(squared_distances(points, self.support.astype(points.dtype)), self.gamma))
+        return self.one_vs_one(rbf(squared_distances(points, self.support.astype(points.dtype)), self.gamma))

@@ -36,7 +36,7 @@ class Windows:
 
         A kind that is left with nothing to train on cannot be tested, so its windows are in neither.
         """
-        folds = self._deal(count, rng)
+        folds = self._assign_folds(count, rng)
         for fold in np.unique(folds):
             held = self.starts[folds == fold]
             following = np.append(held, np.iinfo(np.int64).max)[
@@ -48,8 +48,8 @@ class Windows:
             if len(known) > 1 and len(testing):
                 yield self.take(training), self.take(testing)
 
-    def _deal(self, count: int, rng: np.random.Generator) -> Ints:
-        """Each window's fold. Events are dealt kind by kind, so that every fold gets its share of each."""
+    def _assign_folds(self, count: int, rng: np.random.Generator) -> Ints:
+        """Each window's fold. Events are assigned kind by kind, so that every fold gets its share of each."""
         _, events = np.unique(self.events, return_inverse=True)
         rarity = np.argsort(np.argsort(np.bincount(self.kinds), kind="stable"))
         rarest = np.full(events.max() + 1, len(rarity))
@@ -73,12 +73,12 @@ def majority(labels: Ints, starts: Ints, window: int) -> Ints:
 
 def thin(kinds: Ints, count: int) -> Ints:
     """The places of about `count` windows, evenly spaced within each kind. Rare kinds keep all of theirs."""
-    sizes, kept = np.bincount(kinds), []
+    sizes, sample = np.bincount(kinds), []
     present = [kind for kind in np.argsort(sizes, kind="stable") if sizes[kind]]
     for rank, kind in enumerate(present):
         share = min(sizes[kind], max(count // (len(present) - rank), 1))
-        kept.append(
+        sample.append(
             np.flatnonzero(kinds == kind)[((np.arange(share) + 0.5) * sizes[kind] / share).astype(int)]
         )
         count -= share
-    return np.sort(np.concatenate(kept))
+    return np.sort(np.concatenate(sample))

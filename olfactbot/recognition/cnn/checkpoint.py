@@ -15,8 +15,8 @@ PATIENCE = 10
 
 
 @dataclass
-class Progress:
-    plan: str
+class Checkpoint:
+    digest: str
     """A digest of the dataset and the settings."""
     network: Network
     optimiser: torch.optim.Optimizer
@@ -38,7 +38,12 @@ class Progress:
         return bool(self.losses) and len(self.losses) - 1 - int(np.argmin(self.losses)) >= PATIENCE
 
     def save(self, path: Path) -> None:
-        arrays = {"plan": self.plan, "losses": self.losses, "held_out": self.held_out, "epochs": self.epochs}
+        arrays = {
+            "plan": self.digest,
+            "losses": self.losses,
+            "held_out": self.held_out,
+            "epochs": self.epochs,
+        }
         arrays |= archive.prefixed("network", self.network.arrays()) | archive.prefixed("best", self.best)
         for number, moments in self.optimiser.state_dict()["state"].items():
             arrays |= archive.prefixed(
@@ -48,7 +53,7 @@ class Progress:
 
     def resume(self, path: Path) -> None:
         with archive.opened(path, "checkpoint") as arrays:
-            if str(arrays["plan"]) != self.plan:
+            if str(arrays["plan"]) != self.digest:
                 raise UserError(f"{path} is from training on other maps, or with other settings.")
             state = self.optimiser.state_dict()
             for number, weights in enumerate(self.network.parameters()):

@@ -16,7 +16,7 @@ MAX_GAIN = 1e4
 CEILING = 2
 
 
-class Amplifier:
+class LowRange:
     """`exposures` holds the responses of `channels` in each training example that had the gas."""
 
     def __init__(self, exponents: Floats, channels: Ints, exposures: Floats, weakest_ppm: float) -> None:
