@@ -179,5 +179,5 @@ def _refuse_placeholder(table: Table, name: str, column: Floats, placeholder: fl
         rows = np.flatnonzero(column == placeholder)
         raise UserError(
             f"{table.place(rows[0], name)}: {placeholder:.12g} looks like a placeholder, not a measurement "
-            f"({len(rows):,} in this column). Add it to `missing` to treat it as empty."
+            f"({len(rows):,} in this column). Give `missing` {placeholder:.12g} to treat it as empty."
         )

@@ -151,5 +151,6 @@ def test_a_mistake_gets_a_message_and_leaves_nothing(cnn, files, line, message):
 
 def test_without_pytorch_it_says_what_to_install(olfactbot, tmp_path):
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(\"No module named 'torch'\")")
-    result = olfactbot("cnn", "train", "maps.npz", "--out", "m.npz", env=os.environ | {"PYTHONPATH": "."})
+    path = {"PYTHONPATH": os.pathsep.join([".", os.getenv("PYTHONPATH", ".")])}
+    result = olfactbot("cnn", "train", "maps.npz", "--out", "m.npz", env=os.environ | path)
     assert result.returncode == 2 and "olfactbot[cnn]" in result.stderr and "Traceback" not in result.stderr

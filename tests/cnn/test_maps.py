@@ -122,7 +122,7 @@ def test_sources_that_were_trained_on_are_not_scored(model, maps_of, short_epoch
 def test_maps_of_another_room_or_height_are_refused(model, maps_of):
     for change, message in (
         ({"frame": replace(FRAME, low_m=(0, 0))}, "its room"),
-        ({"height_m": 0.2}, "--height"),
+        ({"height_m": 0.2}, "one height"),
     ):
         with pytest.raises(UserError, match=message):
             evaluate(model, replace(maps_of(3, 1), **change))

@@ -82,7 +82,7 @@ def _table(path: Path, given: Given, model: Model) -> tuple[Floats, Floats]:
         raise UserError(f"{path} has beams, and a map needs points. Use `olfactbot locate`.")
     # Without z_m, the heights read as 0.
     if height_m is not None and ("z_m" in table or survey.points_m[:, 2].any()):
-        cure = "Train on a dataset made at the readings' height."
+        cure = "Train on maps at their height, from `olfactbot cnn dataset --height`."
         survey = survey.select(at_height(survey.points_m[:, 2], height_m, path, cure))
     return survey.points_m[:, :2], survey.values
 
@@ -90,7 +90,7 @@ def _table(path: Path, given: Given, model: Model) -> tuple[Floats, Floats]:
 def _car_map(path: Path, arrays: archive.Arrays, model: Model) -> tuple[Floats, Floats]:
     """The cells that the car came near."""
     try:
-        check_version(path, arrays["format"], gas_map.FORMAT)
+        check_version(path, int(arrays["format"]), gas_map.FORMAT)
         points_m = np.stack(np.meshgrid(arrays["xs_m"], arrays["ys_m"]), axis=-1).astype(float)
         visited = (arrays["confidence"] >= MIN_CONFIDENCE) & np.isfinite(points_m).all(axis=2)
         points_m, values = points_m[visited], arrays["mean_ppm"][visited].astype(float)
@@ -101,7 +101,7 @@ def _car_map(path: Path, arrays: archive.Arrays, model: Model) -> tuple[Floats, 
     if (height_m := model.dataset.height_m or 0) > CAR_HIGHEST_M:
         raise UserError(
             f"{path}: the car smells near the floor, and the model's maps are at {height_m:g} m. Train on a "
-            "dataset made at a height of 0.15 m, or at your sensors' own height."
+            "dataset from `olfactbot cnn dataset --height 0.15`, or at your sensors' own height."
         )
     # The map's kernel reaches into the furniture.
     in_air = model.dataset.air[model.dataset.frame.index(model.dataset.frame.pixels(points_m))]
