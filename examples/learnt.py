@@ -12,9 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
+from olfactbot import Command, Mission, Observation, UserError
 from olfactbot.arrays import Bools, Floats
-from olfactbot.controllers import Command, Mission, Observation
-from olfactbot.errors import UserError
 from olfactbot.files import atomic
 from olfactbot.rooms.room import Room
 

@@ -1,8 +1,8 @@
 """Infotaxis with another reward: go where the belief's samples disagree most about the gas."""
 
+from olfactbot import Candidates, Infotaxis, search
 from olfactbot.arrays import Floats
-from olfactbot.controllers.bayesian import Candidates, Infotaxis, rewards
-from olfactbot.experiments.search import search
+from olfactbot.controllers.bayesian import rewards
 
 
 def disagreement(candidates: Candidates) -> Floats:

@@ -17,10 +17,10 @@ from learnt import DECISION_S, DECLARE, MOVES, Features, save_layers
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
+from olfactbot import UserError
 from olfactbot.arrays import Floats
 from olfactbot.envs.vector import VectorCarEnv
 from olfactbot.envs.wrappers import VectorWithNose
-from olfactbot.errors import UserError
 from olfactbot.files import claim_file
 
 CARS, DECISIONS_PER_UPDATE = 256, 32

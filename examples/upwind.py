@@ -2,9 +2,7 @@
 
 import math
 
-from olfactbot.controllers import Command, Mission, Observation
-from olfactbot.controllers.navigator import Navigator
-from olfactbot.messages import Pose
+from olfactbot import Command, Mission, Navigator, Observation, Pose
 
 
 class Upwind:

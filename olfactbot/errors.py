@@ -5,7 +5,13 @@ from difflib import get_close_matches
 
 
 class UserError(ValueError):
-    """Its message names the place and the cure; the command line prints it without a traceback."""
+    """A mistake in a file or an argument. Its message names the place and the cure.
+
+    The command line prints it without a traceback.
+
+    >>> isinstance(UserError("`effort` is 0. Give 1 to 50."), ValueError)
+    True
+    """
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -31,12 +31,14 @@ def claim_file(path: Path, overwrite: bool = False) -> Path:
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is a {'folder' if path.is_dir() else 'device or a pipe'}. Give a file name.")
     if path.exists() and not overwrite:
-        raise UserError(f"{path} already exists. Choose another --out, or pass --overwrite to replace it.")
+        raise UserError(
+            f"{path} already exists. Choose another `out`, or pass `overwrite=True` to replace it."
+        )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path.parent).close()
     except OSError as error:
-        raise UserError(f"Cannot write in {path.parent}: {error.strerror}. Choose another --out.") from error
+        raise UserError(f"Cannot write in {path.parent}: {error.strerror}. Choose another `out`.") from error
     return path
 
 
@@ -92,6 +94,6 @@ def _new_folder(parent: Path, label: str) -> Path:
             if os.path.lexists(folder):
                 continue
             raise UserError(
-                f"Cannot create {folder}: {error.strerror}. Choose a folder with --out."
+                f"Cannot create {folder}: {error.strerror}. Choose a folder with `out`."
             ) from error
         return folder

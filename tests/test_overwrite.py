@@ -20,7 +20,13 @@ def test_compare_parts_a_tunings_candidates_from_its_own_files(tmp_path):
     (tmp_path / "results.json").write_text("{}")
     (tmp_path / "candidates.csv").write_text("x_m,tuning_cost\n1,2\n")
     compare(["grid-small"], ["greedy"], 2, jobs=1, out=tmp_path, overwrite=True)
-    assert listing(tmp_path) == ["compare.png", "earlier-1/candidates.csv", "episodes.csv", "results.json"]
+    assert listing(tmp_path) == [
+        "compare.png",
+        "earlier-1/candidates.csv",
+        "episodes.csv",
+        "results.json",
+        "scenario.toml",
+    ]
 
 
 def test_inputs_and_other_peoples_files_stay(tmp_path):

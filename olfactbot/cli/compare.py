@@ -63,8 +63,8 @@ def compare(
 ) -> None:
     """Score controllers over the same seeded episodes.
 
-    Prints rates, times and paired differences with 95% intervals, and writes episodes.csv, results.json and
-    compare.png. An interrupted run resumes when it is repeated with the same --out.
+    Prints rates, times and paired differences with 95% intervals, and writes episodes.csv, results.json,
+    compare.png and scenario.toml. An interrupted run resumes when it is repeated with the same --out.
     """
     from olfactbot.experiments.compare import compare
     from olfactbot.scenarios.loading import parse_overrides
@@ -109,8 +109,10 @@ def resumable_folder(out: Path | None, label: str) -> Iterator[Path]:
 
 
 def sign_off(comparison: "Comparison", folder: Path, *more: str) -> None:
-    from olfactbot.experiments.reports import FILES
+    from olfactbot.experiments.comparison import FILES
+    from olfactbot.experiments.scenario_files import saved_in
 
     warn_of_errors(comparison)
     resumed = f"Resumed after {comparison.resumed:,} episodes. " if comparison.resumed else ""
-    note(f"{resumed}Wrote {', '.join(str(folder / name) for name in (*FILES, *more))}")
+    paths = [*(folder / name for name in (*FILES, *more)), *saved_in(folder)]
+    note(f"{resumed}Wrote {', '.join(map(str, paths))}")

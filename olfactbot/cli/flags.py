@@ -20,6 +20,7 @@ ALIASES = {
     "noise_mg_m3": "noise",
     "pressure_kpa": "pressure",
     "profile": "car",
+    "ranges": "parameter",
     "rise_m_s": "rise_speed",
     "sizes": "size",
     "temperature_c": "temperature",

@@ -40,6 +40,7 @@ def _car_cells(score: "Score") -> dict[str, str]:
     return {
         "found %": _estimate(score.found_rate, score.found_rate_ci, 100),
         "wrong %": _estimate(score.wrong_rate, score.wrong_rate_ci, 100),
+        "unsure %": _estimate(score.unsure_rate, score.unsure_rate_ci, 100),
         "median time (s)": _estimate(score.median_time_s, score.median_time_s_ci),
         "median steps": "" if score.median_steps is None else f"{score.median_steps:g}",
         "path / shortest": "" if score.path_ratio is None else f"{score.path_ratio:.2f}",
@@ -48,7 +49,7 @@ def _car_cells(score: "Score") -> dict[str, str]:
         "other outcomes": ", ".join(
             f"{count} {outcome}"
             for outcome, count in score.outcomes.items()
-            if outcome not in ("found", "wrong")
+            if outcome not in ("found", "wrong", "unsure")
         ),
     }
 

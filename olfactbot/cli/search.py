@@ -57,7 +57,7 @@ def search(
 ) -> None:
     """Send the car to find a gas source.
 
-    Prints the outcome, and writes trajectory.csv, search.png and gas_map.npz.
+    Prints the outcome, and writes trajectory.csv, search.png, gas_map.npz and scenario.toml.
     The car is simulated unless --port is given.
     """
     from olfactbot.experiments.search import search
@@ -129,10 +129,8 @@ def search(
 
 
 def _met_no_gas(result: "SearchResult") -> bool:
-    from olfactbot.experiments.trajectory import Trajectory
-
-    assert isinstance(result.trajectory, Trajectory)
-    return result.episode.outcome != "found" and result.trajectory.strongest_true_ppm < FAINT_PPM
+    true_ppm = [v for name, v in result.columns.items() if name.startswith("true_") and name.endswith("_ppm")]
+    return result.episode.outcome != "found" and max(ppm.max() for ppm in true_ppm) < FAINT_PPM
 
 
 def _status(seen: "Observation") -> str:

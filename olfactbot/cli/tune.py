@@ -53,8 +53,8 @@ def tune(
     Prints the best values, and compares them with the old ones on seeds that it did not tune on. An
     interrupted run resumes when it is repeated with the same --out.
     """
+    from olfactbot.experiments.comparison import CANDIDATES
     from olfactbot.experiments.parameters import parse_ranges
-    from olfactbot.experiments.reports import CANDIDATES
     from olfactbot.experiments.tune import tune
     from olfactbot.scenarios.loading import parse_overrides
     from olfactbot.scenarios.sweeps import parse_sweeps

@@ -114,7 +114,7 @@ class Journal:
                 reached = line.stop
         if reached < count:
             raise UserError(
-                f"{self._path(trial)} was damaged during the run. Repeat the command with the same --out, to "
+                f"{self._path(trial)} was damaged during the run. Repeat the run with the same `out`, to "
                 "run the lost episodes again."
             )
 
@@ -127,13 +127,13 @@ def open_journal(out: Path, plan: Mapping[str, Any], hang_s: float, overwrite: b
     if folder.is_file() or (any(folder.glob("[!.]*")) and not (_saved_plan(folder) or journal.has_rows())):
         raise UserError(
             f"{folder} is in the way: it is not ours, or its {PLAN} is damaged. Move it, or choose another "
-            "--out."
+            "`out`."
         )
     folder.mkdir(exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
-        raise UserError(f"Another run is writing in {out}. Wait for it, or choose another --out.") from None
+        raise UserError(f"Another run is writing in {out}. Wait for it, or choose another `out`.") from None
     finished = False
     try:
         with lock:
@@ -173,8 +173,8 @@ def _clear(folder: Path, found: Plan, wanted: Plan, overwrite: bool) -> None:
             else f"that differs in: {', '.join(changed)}. Repeat its command to resume it"
         )
         raise UserError(
-            f"{folder.parent} holds an unfinished run {problem}, choose another --out, or pass --overwrite "
-            "to start afresh."
+            f"{folder.parent} holds an unfinished run {problem}, choose another `out`, or pass "
+            "`overwrite=True` to start afresh."
         )
     for path in stale:
         path.unlink()

@@ -2,16 +2,23 @@
 
 import ast
 import importlib
+import pickle
 import sys
+import sysconfig
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.util import resolve_name
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import FunctionType
 from typing import Any
 
+import cloudpickle
+
+from olfactbot.errors import UserError
 from olfactbot.plugins import load_class, module_of
 
 INSTALLED = {"site-packages", "dist-packages"}
@@ -28,21 +35,21 @@ class OwnCode:
     """Those of the running script or notebook. They cannot be imported, so they travel pickled."""
 
     @classmethod
-    def of(cls, references: Iterable[str]) -> "OwnCode":
-        """The modules of those that read `module:Class`, and the modules beside them that they import."""
-        code = cls({}, {})
-        for reference in (reference for reference in references if ":" in reference):
-            kind = load_class(reference)
-            name = module_of(reference)
-            if name == "__main__":
-                code.script_classes[kind.__name__] = kind
-                continue
-            path = Path(sys.modules[name].__file__ or "")
-            if (
-                name.partition(".")[0] != "olfactbot"
-                and path.suffix == ".py"
-                and not INSTALLED & set(path.parts)
-            ):
+    def of(cls, things: Iterable[object]) -> "OwnCode":
+        """The modules behind objects and `module:Class` names, and those beside them that they import."""
+        code, modules = cls({}, {}), set[str]()
+        for thing in things:
+            if not isinstance(thing, str):
+                pickled(thing, modules)
+            elif ":" in thing:
+                kind = load_class(thing)
+                modules.add(module_of(thing))
+                if module_of(thing) == "__main__":
+                    code.script_classes[kind.__name__] = kind
+        for name in sorted(modules - {"__main__"}):
+            path = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+            ours = name.partition(".")[0] == "olfactbot" or path.is_relative_to(sysconfig.get_path("stdlib"))
+            if path.suffix == ".py" and not ours and not INSTALLED & set(path.parts):
                 folder = path.parents[name.count(".") + (path.stem == "__init__")]
                 _gather(name, folder, code.sources.setdefault(folder, {}))
         return code
@@ -75,6 +82,25 @@ class OwnCode:
                     for module in (path.with_suffix(""), *path.parents[:-1]):
                         sys.modules.pop(".".join(module.parts), None)
             importlib.invalidate_caches()
+
+
+def pickled(value: object, modules: set[str] | None = None) -> bytes:
+    """`value` as a worker receives it. The modules of its classes and functions are added to `modules`."""
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            if modules is not None and isinstance(part, type | FunctionType):
+                modules.add(str(part.__module__))
+            return super().reducer_override(part)
+
+    try:
+        Pickler(file := BytesIO()).dump(value)
+    except (TypeError, pickle.PicklingError) as error:
+        raise UserError(
+            f"Your controller or calibration cannot be sent to a worker: {error}. Put it in a module, or "
+            "give its class and run it in this process, with `jobs=1` and `hang_s=0`."
+        ) from error
+    return file.getvalue()
 
 
 def _copy(files: dict[Path, bytes]) -> TemporaryDirectory[str]:

@@ -47,7 +47,9 @@ def choose_parameters(trial: Trial, asked: Ranges | None) -> list[Parameter]:
     if not isinstance(declared, Mapping):
         raise UserError(f'{trial.controller}: write its TUNING as {{"name": (low, high)}}.')
     if not (asked or declared):
-        raise UserError(f"{trial.controller} declares nothing to tune. Give --parameter NAME=LOW,HIGH.")
+        raise UserError(
+            f"{trial.controller} declares nothing to tune. Give a parameter's name and range with `ranges`."
+        )
     keywords = inspect.signature(type(controller)).parameters.values()
     values = {word.name: word.default for word in keywords if word.default is not word.empty}
     values |= getattr(getattr(controller, "settings", None), "__dict__", {}) | _given(trial)
@@ -89,7 +91,7 @@ def parse_ranges(assignments: Sequence[str] | None) -> Ranges:
         name, equals, text = (part.strip() for part in assignment.partition("="))
         span = parse_overrides([f"span=[{text.strip('[]')}]"])["span"] if equals else None
         if not name or isinstance(span, str):
-            raise UserError(f"--parameter {assignment}: write NAME=LOW,HIGH, as in replan_s=0.5,4.")
+            raise UserError(f"`ranges` {assignment}: write NAME=LOW,HIGH, as in replan_s=0.5,4.")
         ranges[name] = span
     return ranges
 

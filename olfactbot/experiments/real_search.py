@@ -1,6 +1,7 @@
 """One search with a real car."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from olfactbot.experiments.episode import Watcher, controller_for, run_episode
 from olfactbot.experiments.replay import plot_run
 from olfactbot.experiments.run_files import HEADER, PICTURE, TABLE, RunFiles
 from olfactbot.experiments.run_log import RunLog, load_run
+from olfactbot.experiments.scenario_files import file_names, save_scenarios
 from olfactbot.experiments.search import SearchResult
 from olfactbot.experiments.show import Beliefs
 from olfactbot.experiments.trajectory import Trajectory
@@ -46,7 +48,7 @@ def real_search(
     driver = controller_for(scenario, controller) if isinstance(controller, str) else controller
     check_fit(calibration, scenario.car.sensors, scenario.search.gas)
     folder = Path(out)
-    files = RunFiles(folder, [TABLE, PICTURE, HEADER, GAS_MAP], overwrite)
+    files = RunFiles(folder, [TABLE, PICTURE, HEADER, GAS_MAP, *file_names(folder)], overwrite)
 
     env = RealCarEnv(scenario, port, profile=profile, operator=operator)
     log, trajectory, beliefs = RunLog(files, env, name, seed), Trajectory(env), Beliefs(env, driver)
@@ -60,7 +62,9 @@ def real_search(
             plot_run(load_run(folder), folder / PICTURE, beliefs)
         raise
     log.close(episode)
-    plot_run(load_run(folder), folder / PICTURE, beliefs)
+    save_scenarios(files.paths[-1:], [scenario], "search", {"seed": seed, "real car": env})
+    draw = partial(plot_run, load_run(folder), beliefs=beliefs)
+    draw(folder / PICTURE)
     sensed = map_readings(env.mission, trajectory.__getitem__)
     sensed.save(folder / GAS_MAP)
-    return SearchResult(episode, trajectory, files.paths, sensed)
+    return SearchResult(episode, trajectory.columns(), files.paths, draw, sensed)

@@ -94,13 +94,13 @@ def replay(
     """
     if controller is None and run.header.controller not in BUILT_IN:
         # A log from elsewhere must not choose which code gets imported.
-        raise UserError(f"{run.folder} was driven by '{run.header.controller}'. Name it with --controller.")
+        raise UserError(f"{run.folder} was driven by '{run.header.controller}'. Name it with `controller`.")
     controller = controller or run.header.controller
     name = controller if isinstance(controller, str) else type(controller).__name__
     parameters = run.header.controllers.get(short_name(name))
     driver = make_controller(name, parameters) if isinstance(controller, str) else controller
     if out and Path(out).resolve() == run.folder.resolve():
-        raise UserError(f"{out} holds the log itself, which a replay would replace. Choose another --out.")
+        raise UserError(f"{out} holds the log itself, which a replay would replace. Choose another `out`.")
     files = RunFiles(Path(out), [TABLE, PICTURE], overwrite) if out else None
 
     env = RecordedCarEnv(run)

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from olfactbot.errors import UserError
+from olfactbot.experiments.scenario_files import file_names, saved_in
 from olfactbot.files import claim_file
 from olfactbot.io.reading import read_json
 from olfactbot.mapping.from_search import GAS_MAP
@@ -63,7 +64,12 @@ def _earlier_run(folder: Path) -> list[Path]:
     header = [folder / HEADER] if _is_header(folder / HEADER) else []
     if not header and not _is_table(folder / TABLE):
         return []
-    return header + [folder / name for name in (TABLE, PICTURE, VIDEO, GAS_MAP) if (folder / name).is_file()]
+    paths = [folder / name for name in (TABLE, PICTURE, VIDEO, GAS_MAP)]
+    return [
+        *header,
+        *filter(Path.is_file, paths),
+        *(p for p in saved_in(folder) if p.name in file_names(folder)),
+    ]
 
 
 def _is_table(path: Path) -> bool:

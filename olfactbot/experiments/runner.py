@@ -15,11 +15,10 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import IO, Any, NamedTuple, Protocol
 
-import cloudpickle
 import numpy as np
 
 from olfactbot.errors import UserError
-from olfactbot.experiments.own_code import OwnCode
+from olfactbot.experiments.own_code import OwnCode, pickled
 from olfactbot.experiments.pulse import TICK_S, OwnClock, Pulse, take_pulses
 
 BATCH_S = 0.5
@@ -99,13 +98,7 @@ class Runner:
         self._stop()
 
     def _start_on(self, order: Order) -> "tuple[subprocess.Popen[bytes], SimpleQueue[Any]]":
-        try:
-            pickled = cloudpickle.dumps(order.code), cloudpickle.dumps((order.task, order.seeds))
-        except (TypeError, pickle.PicklingError) as error:
-            raise UserError(
-                f"Your controller or calibration cannot be sent to a worker: {error}. Put it in a module, or "
-                "run it in this process, with --jobs 1 --hang-s 0."
-            ) from error
+        message = pickled(order.code), pickled((order.task, order.seeds))
         with self._lock:
             if self._closed:
                 raise RuntimeError("The run is over.")
@@ -117,7 +110,7 @@ class Runner:
                 self._inbox = _inbox_of(self._process.stdout)
             process = self._process
         with suppress(OSError, ValueError):  # It has died, as its inbox will say.
-            _send(process.stdin, pickled)
+            _send(process.stdin, message)
         return process, self._inbox
 
     def _stop(self) -> None:

@@ -27,6 +27,8 @@ class Score:
     failure_probability: float
     wrong_rate: float
     wrong_rate_ci: Interval
+    unsure_rate: float
+    unsure_rate_ci: Interval
     median_time_s: float | None
     median_time_s_ci: Interval
     mean_time_s: float | None
@@ -108,6 +110,7 @@ class Tally:
 
     def score(self) -> Score:
         sums, count, wrong = self._sums, self._sums["episodes"], self._outcomes[Outcome.WRONG]
+        unsure = self._outcomes[Outcome.UNSURE]
         time_s, path_ratio, steps = self._means.values()
         return Score(
             scenario=self.scenario,
@@ -120,6 +123,8 @@ class Tally:
             failure_probability=1 - sums["found"] / count,
             wrong_rate=wrong / count,
             wrong_rate_ci=rate_interval(wrong, count),
+            unsure_rate=unsure / count,
+            unsure_rate_ci=rate_interval(unsure, count),
             median_time_s=self.times_s.median,
             median_time_s_ci=self.times_s.median_interval((0.0, self.time_limit_s)),
             mean_time_s=time_s.value,

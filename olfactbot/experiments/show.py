@@ -91,7 +91,7 @@ class LiveView:
         self._env, self._renderer = env, Renderer(window)
         if not window.is_open:
             self.close()
-            raise UserError(f"{NO_WINDOW} Use --video in place of --gui, or run under xvfb-run.")
+            raise UserError(f"{NO_WINDOW} Use `video` in place of `gui`, or run under xvfb-run.")
 
     def __call__(self, seen: Observation, command: Command) -> None:
         self._renderer.show(self._env.world)

@@ -13,12 +13,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from olfactbot import __version__
 from olfactbot.errors import UserError
+from olfactbot.experiments.comparison import CANDIDATES, FILES, TUNING_COST, Comparison, write_comparison
 from olfactbot.experiments.journal import Journal, open_journal
-from olfactbot.experiments.own_code import OwnCode
+from olfactbot.experiments.own_code import OwnCode, pickled
+from olfactbot.experiments.scenario_files import HEADING, file_names, inline, save_scenarios, saved_in
 from olfactbot.experiments.scores import Tally
 from olfactbot.experiments.trials import Trial
 from olfactbot.experiments.workers import Part, Workers, open_workers
-from olfactbot.files import claim_folder
+from olfactbot.files import claim_folder, set_aside
+from olfactbot.scenarios.grid import AnyScenario
 from olfactbot.scenarios.sweeps import Case, title
 
 if TYPE_CHECKING:
@@ -46,8 +49,10 @@ class Entry(NamedTuple):
 class Study:
     """The journal knows trials by the order in which they are run, which the plan must fix."""
 
-    def __init__(self, plan: dict[str, Any], workers: Workers, journal: Journal) -> None:
-        self.plan, self._workers, self._journal = plan, workers, journal
+    def __init__(
+        self, plan: dict[str, Any], cases: Sequence[Case], workers: Workers, journal: Journal
+    ) -> None:
+        self.plan, self._cases, self._workers, self._journal = plan, cases, workers, journal
         self.resumed = 0
         self._trials = 0
 
@@ -76,7 +81,7 @@ class Study:
                 if hangs[place] == done[place] == HOPELESS_HANGS < len(seeds):
                     raise UserError(
                         f"{entries[place].trial.controller} hung in each of its first {HOPELESS_HANGS} "
-                        f"episodes of {_title(entries[place])}. Mend it or, if it is slow, raise --hang-s."
+                        f"episodes of {_title(entries[place])}. Mend it or, if it is slow, raise `hang_s`."
                     )
             report(count / total, f"{count:,} of {total:,}: {part.label}")
         return [
@@ -91,11 +96,24 @@ class Study:
             for slot, (case, name, trial) in zip(slots, entries, strict=True)
         ]
 
+    def save(
+        self, folder: Path, comparison: Comparison, command: str, options: dict[str, Any], **more: Any
+    ) -> None:
+        """Write the results, with `more` among them, and the scenarios with which `command` repeats them."""
+        cases, scenarios = self._cases, _unswept(self._cases)
+        values = {key: dict.fromkeys(inline(c.sweep[key]) for c in cases) for key in cases[0].sweep}
+        sweeps = [f"{key}={','.join(spelt)}" for key, spelt in values.items()]
+        names = file_names(folder, len(scenarios))
+        stale = {path.name: HEADING for path in saved_in(folder) if path.name not in names}
+        set_aside(folder / FILES[-1], stale | ({CANDIDATES: TUNING_COST} if command == "compare" else {}))
+        write_comparison(folder, comparison, more | {"plan": self.plan})
+        save_scenarios([folder / name for name in names], scenarios, command, options | {"sweep": sweeps})
+
 
 @contextmanager
 def open_study(
     cases: Sequence[Case],
-    controllers: Sequence[str],
+    controllers: Mapping[str, Any],
     calibration: "Calibration | None",
     settings: Mapping[str, Any],
     *,
@@ -103,7 +121,7 @@ def open_study(
     scheduler: str | None,
     hang_s: float | None,
     out: str | Path | None,
-    files: Sequence[str],
+    files: Sequence[str] = FILES,
     overwrite: bool,
 ) -> Iterator[Study]:
     """The first four are all that the results depend on. A run resumes only if none of it has changed."""
@@ -113,14 +131,14 @@ def open_study(
     if not hang_s >= 0:
         raise UserError(f"Give a hang limit of some seconds, or 0 for none, not {hang_s}.")
     hang_s = hang_s or math.inf
-    code = OwnCode.of(dict.fromkeys([*controllers, *(getattr(c.scenario, "plume_kind", "") for c in cases)]))
+    code = OwnCode.of([*controllers.values(), *{getattr(c.scenario, "plume_kind", "") for c in cases}])
     scenarios = [case.scenario.model_dump(mode="json") for case in cases]
     model = str(calibration) if isinstance(calibration, str | Path) else calibration and _digest(calibration)
     plan = {
         "format": 2,
         "version": __version__,
         **settings,
-        "controllers": list(controllers),
+        "controllers": [c if isinstance(c, str) else _digest(c) for c in controllers.values()],
         "calibration": model,
         "scenarios": scenarios,
         "your code": code.fingerprint,
@@ -128,9 +146,14 @@ def open_study(
     }
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(jobs, scheduler, code, hang_s))
-        folder = claim_folder(Path(out or stack.enter_context(TemporaryDirectory())), files, overwrite)
+        folder = Path(out or stack.enter_context(TemporaryDirectory()))
+        claim_folder(folder, [*files, *file_names(folder, len(_unswept(cases)))], overwrite)
         journal = open_journal(folder, plan, hang_s, overwrite)
-        yield Study(plan, workers, stack.enter_context(journal))
+        yield Study(plan, cases, workers, stack.enter_context(journal))
+
+
+def listed(scenarios: Any) -> Sequence[Any]:
+    return [scenarios] if isinstance(scenarios, str | Path | AnyScenario) else scenarios
 
 
 def seed_range(first: int, count: int) -> range:
@@ -139,6 +162,11 @@ def seed_range(first: int, count: int) -> range:
     if not 0 <= first <= MAX_SEED:
         raise UserError(f"Give a seed between 0 and {MAX_SEED:,}.")
     return range(first, first + count)
+
+
+def _unswept(cases: Sequence[Case]) -> list[AnyScenario]:
+    """Each scenario once, with the first value of each swept key, which a sweep sets afresh."""
+    return [case.scenario for case in cases if case.sweep == cases[0].sweep]
 
 
 def _title(entry: Entry) -> str:
@@ -154,6 +182,4 @@ def _files_in(value: Any) -> Iterator[str]:
 
 
 def _digest(value: Any) -> str:
-    import cloudpickle
-
-    return sha256(cloudpickle.dumps(value)).hexdigest()
+    return sha256(pickled(value)).hexdigest()

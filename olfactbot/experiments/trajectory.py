@@ -56,12 +56,6 @@ class Trajectory:
     def __getitem__(self, column: str) -> Floats:
         return np.array([row[column] for row in self.rows])
 
-    @property
-    def strongest_true_ppm(self) -> float:
-        """At any head, in a simulation."""
-        names = [name for name in self.rows[0] if name.startswith("true_") and name.endswith("_ppm")]
-        return max(float(self[name].max()) for name in names)
-
     def columns(self) -> dict[str, Floats]:
         return {name: self[name] for name in self.rows[0]}
 

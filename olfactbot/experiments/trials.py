@@ -1,17 +1,21 @@
 """A trial is one controller in one scenario. Called with seeds, it gives a row for each one's episode."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import pickle
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from olfactbot.controllers import BUILT_IN, Controller
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.errors import UserError
-from olfactbot.experiments.episode import controller_for, describe, run_episode
+from olfactbot.experiments.episode import controller_for, describe, parameters_for, run_episode
+from olfactbot.experiments.own_code import pickled
 from olfactbot.messages import Command, Observation, can_be_obeyed
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.grid import AnyScenario, GridScenario
@@ -40,6 +44,8 @@ class CarTrial:
     rivals: Sequence[str]
     """Every controller of the run, any of which the scenario may hold parameters for."""
     calibration: "Calibration | None"
+    instance: bytes | None = None
+    """A controller that was given ready made, pickled, so that each episode has a fresh copy."""
     can_hang = True
 
     @property
@@ -47,6 +53,9 @@ class CarTrial:
         return self.scenario.search.time_limit_s
 
     def make(self) -> Any:
+        if self.instance:
+            parameters_for(self.scenario, "infotaxis", [*BUILT_IN, *self.rivals])
+            return pickle.loads(self.instance)
         return controller_for(self.scenario, self.controller, self.rivals)
 
     def __call__(self, seeds: range) -> Iterator[np.ndarray]:
@@ -107,9 +116,9 @@ class GridTrial:
     def can_hang(self) -> bool:
         """Our compiled policies play a whole batch in one call, which the step limit ends."""
         from olfactbot.controllers.grid.protocol import CompiledPolicy
-        from olfactbot.controllers.grid.registry import BUILT_IN
+        from olfactbot.controllers.grid.registry import BUILT_IN as POLICIES
 
-        return not (self.controller in BUILT_IN and isinstance(self.make(), CompiledPolicy))
+        return not (self.controller in POLICIES and isinstance(self.make(), CompiledPolicy))
 
     def __call__(self, seeds: range) -> Iterator[np.ndarray]:
         from olfactbot.experiments.grid_episodes import run_grid_batch
@@ -129,17 +138,17 @@ Trial = CarTrial | GridTrial
 
 
 def trials_in(
-    scenario: AnyScenario, controllers: Sequence[str], calibration: "Calibration | None"
-) -> list[Trial]:
-    """A trial for each controller, or for the usual ones. A wrong name or parameter is refused here."""
-    trials: list[Trial]
+    scenario: AnyScenario, controllers: Mapping[str, Any], calibration: "Calibration | None"
+) -> dict[str, Trial]:
+    """A trial for each of `labelled` controllers, or for the usual ones. A wrong one is refused here."""
+    trials: dict[str, Trial]
     if isinstance(scenario, GridScenario):
         from olfactbot.experiments.grid_episodes import DEFAULT_POLICIES
 
         if calibration is not None:
-            raise UserError(f"{scenario.name} has no sensors to calibrate. Leave out --calibration.")
-        names = tuple(controllers or DEFAULT_POLICIES)
-        trials = [GridTrial(scenario, name, names) for name in names]
+            raise UserError(f"{scenario.name} has no sensors to calibrate. Leave out `calibration`.")
+        names = {label: name_of(each) for label, each in (controllers or labelled(DEFAULT_POLICIES)).items()}
+        trials = {label: GridTrial(scenario, name, tuple(names.values())) for label, name in names.items()}
     else:
         from olfactbot.calibration.model import Model
         from olfactbot.calibration.onboard import check_fit
@@ -147,19 +156,47 @@ def trials_in(
         # Read here, once: a worker may not see the file.
         model = Model.load(calibration) if isinstance(calibration, str | Path) else calibration
         check_fit(model, scenario.car.sensors, scenario.search.gas)
-        names = tuple(controllers or ("infotaxis", "zigzag"))
-        trials = [CarTrial(scenario, name, names, model) for name in names]
-    for trial in trials:
+        controllers, trials = controllers or labelled(["infotaxis", "zigzag"]), {}
+        rivals = tuple(each for each in controllers.values() if isinstance(each, str))
+        for label, each in controllers.items():
+            if isinstance(each, str):
+                trials[label] = CarTrial(scenario, each, rivals, model)
+            elif isinstance(each, Controller):
+                trials[label] = CarTrial(scenario, label, rivals, model, pickled(each))
+            else:
+                raise UserError(
+                    f"{label} is not a controller. Give it reset(mission, seed) and act(observation)."
+                )
+    for trial in trials.values():
         trial.make()
     return trials
 
 
-def name_of(controller: str | type) -> str:
+def labelled(controllers: Any) -> dict[str, Any]:
+    """One controller, a list or a mapping, by their labels in the results. A class becomes module:Class."""
+    if isinstance(controllers, Mapping):
+        return {str(label): name_of(c) if isinstance(c, type) else c for label, c in controllers.items()}
+    found: dict[str, Any] = {}
+    for each in (
+        controllers
+        if isinstance(controllers, Iterable) and not isinstance(controllers, str)
+        else [controllers]
+    ):
+        if isinstance(each, str | type):
+            found[name_of(each)] = name_of(each)
+        else:
+            kind = type(each).__name__
+            labels = (f"{kind} {number}" if number > 1 else kind for number in count(1))
+            found[next(label for label in labels if label not in found)] = each
+    return found
+
+
+def name_of(controller: object) -> str:
     if not isinstance(controller, str | type):
         kind = type(controller).__name__
         raise UserError(
-            f"Each episode makes its own controller. Give the class {kind}, and its parameters in "
-            f"`overrides`, under controllers.{kind}."
+            f"To tune, or to compare on a grid, give the class {kind} and not an instance. Its parameters "
+            f"go in `overrides`, under controllers.{kind}."
         )
     return controller if isinstance(controller, str) else f"{controller.__module__}:{controller.__name__}"
 

@@ -126,7 +126,7 @@ class Workers:
 def open_workers(jobs: int | None, scheduler: str | None, code: OwnCode, hang_s: float) -> Iterator[Workers]:
     """`jobs` defaults to every core. `scheduler` is a Dask scheduler's address."""
     if scheduler and jobs:
-        raise UserError("--jobs counts local processes, and --scheduler uses a cluster's. Give one of them.")
+        raise UserError("`jobs` counts local processes, and `scheduler` uses a cluster's. Give one of them.")
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise UserError(
             f"Give between 1 and {MAX_JOBS} jobs, not {jobs}. More than one a core gains nothing."
@@ -173,7 +173,7 @@ def _cluster(address: str, code: OwnCode, hang_s: float) -> Iterator[Workers]:
         import distributed
     except ImportError:
         raise UserError(
-            "--scheduler needs Dask. Install the cluster extra: pip install '.[cluster]'."
+            "`scheduler` needs Dask. Install the cluster extra: pip install '.[cluster]'."
         ) from None
     try:
         # A client that fails on a malformed address hangs when it is collected.

@@ -119,7 +119,7 @@ class Location:
         if self.chains and not self.chains.converged:
             found["unconverged"] = (
                 f"The chains have not converged (R-hat {self.chains.r_hat:.2f}, effective sample size "
-                f"{self.chains.effective_size:.0f}), so the region is rough. Run longer with `effort` at 4."
+                f"{self.chains.effective_size:.0f}), so the region is rough. Run longer with `effort=4`."
             )
         return found
 

@@ -1,21 +1,24 @@
 """From a file of readings to a source."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from olfactbot.errors import UserError
 from olfactbot.files import claim_folder, set_aside
-from olfactbot.inference.location import Location, Source
+from olfactbot.inference.location import Source
 from olfactbot.inference.mcmc import USUAL
 from olfactbot.locating.buoyant import Hits, track
 from olfactbot.locating.problem import Problem
-from olfactbot.locating.results import FILES, RECORD, SUMMARY, TRACK, save
+from olfactbot.locating.results import FILES, RECORD, SUMMARY, TRACK, LocateResult, save
 from olfactbot.readings.columns import Given
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from olfactbot.locating.site import Site
     from olfactbot.scenarios import Scenario
 
@@ -23,37 +26,109 @@ MOST_EFFORT = 50
 
 
 def locate(
-    readings: str | Path,
+    readings: "str | Path | DataFrame",
     box: Sequence[float] | None = None,
     *,
-    given: Given | None = None,
     model: str | None = None,
     site: "str | Path | Scenario | Site | None" = None,
     heights_m: Sequence[float] | None = None,
+    sensors: "str | Path | DataFrame | None" = None,
+    column: str | None = None,
+    gas: str | None = None,
+    unit: str | None = None,
+    wind_speed_m_s: float | None = None,
+    wind_from_deg: float | None = None,
+    stability: str | None = None,
+    temperature_c: float | None = None,
+    pressure_kpa: float | None = None,
+    background: float | None = None,
+    noise: float | None = None,
+    calibration: str | Path | None = None,
+    missing: str | float | Sequence[str | float] = (),
+    threshold: float | None = None,
+    window: int | None = None,
+    rise_m_s: float | None = None,
+    given: Given | None = None,
     hits: Hits | None = None,
-    truth: Source | None = None,
+    truth: Sequence[float] | None = None,
     effort: int = 1,
     seed: int = 0,
     out: str | Path | None = None,
     overwrite: bool = False,
-) -> Location:
-    """Files are written only if `out` names a folder. `truth` is only drawn and scored, never used."""
+) -> LocateResult:
+    """Estimate a source's position and rate from readings, or say that they show none.
+
+    Args:
+        readings: A table, as a file or a DataFrame, or the folder of a search.
+        box: Where the source may be: the least and greatest x, then y. By default, the site, or around
+            the sensors.
+        model: "gaussian", "adjoint" or "buoyant". By default, the one that the other arguments imply.
+        site: The scenario of the room or site, for the adjoint model.
+        heights_m: The source's height, or its lowest and highest, in a list.
+        sensors: A table of each sensor's name, x_m, y_m and z_m.
+        column: The one that holds the gas.
+        gas: Its name, if the column's lacks it.
+        unit: "ppm", "ppb", "mg/m3" or "ug/m3", if the column's name lacks it.
+        wind_speed_m_s: One for all rows.
+        wind_from_deg: Where the wind comes from, clockwise from north, for all rows.
+        stability: Pasquill's class, "A" to "F", as a hint for the plume's widths. By default, "D".
+        temperature_c: The air's. By default, the table's, or 20.
+        pressure_kpa: The air's. By default, the table's, or 101.325.
+        background: What clean air reads. By default, it is estimated.
+        noise: A reading's standard deviation in clean air. By default, it is estimated.
+        calibration: For raw readings: a model's file, or "shipped".
+        missing: Values that mark a gap, such as -999.
+        threshold: For the buoyant model: the rise above clean air that counts as one hit.
+        window: For the buoyant model: how many readings to average over. By default, 20.
+        rise_m_s: For the buoyant model: how fast the gas rises. Without it there is no rate.
+        given: The arguments from `sensors` to `missing` as one object, which they overrule.
+        hits: The buoyant model's three arguments as one object, which they overrule.
+        truth: The real source's x and y, and perhaps z and g/s. It is only drawn and scored.
+        effort: Runs the chains this many times as long, from 1 to 50.
+        seed: The same seed gives the same result.
+        out: A folder for the tables and the picture. Without it, nothing is written.
+        overwrite: Whether an earlier result in `out` may be replaced.
+
+    >>> from pandas import DataFrame
+    >>> clean = DataFrame({"x_m": [0, 9, 0, 9], "y_m": [0, 0, 9, 9], "z_m": 1, "methane_mg_m3": 1.3})
+    >>> bool(locate(clean, wind_speed_m_s=2, wind_from_deg=270, noise=0.1).detected)
+    False
+    """
+    gaps = tuple(map(str, [missing] if isinstance(missing, str | int | float) else missing))
+    given = replace(
+        given or Given(),
+        **_stated(sensors=sensors, column=column, gas=gas, unit=unit, missing=gaps or None),
+        **_stated(wind_speed_m_s=wind_speed_m_s, wind_from_deg=wind_from_deg, stability=stability),
+        **_stated(temperature_c=temperature_c, pressure_kpa=pressure_kpa),
+        **_stated(background=background, noise=noise, calibration=calibration),
+    )
+    if counting := _stated(threshold=threshold, window=window, rise_m_s=rise_m_s):
+        hits = replace(hits, **counting) if hits else Hits(**counting)
     if hits and model not in (None, "buoyant"):
-        raise UserError("--threshold, --window and --rise-speed belong to --model buoyant. Leave them out.")
+        raise UserError("`threshold`, `window` and `rise_m_s` belong to the buoyant model. Leave them out.")
+    if truth is not None and not (2 <= len(truth) <= 4 and not min(truth[3:], default=1) <= 0):
+        raise UserError("`truth` needs x and y, and may go on with z and a rate in g/s above 0.")
+    real = None if truth is None else Source(*truth)
     if not 1 <= effort <= MOST_EFFORT:
         raise UserError(f"`effort` is {effort}. Give 1 to {MOST_EFFORT}.")
     model = "buoyant" if hits else model
     folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
-    problem = Problem.read(readings, given or Given(), model, as_site(site), box, heights_m)
+    problem = Problem.read(readings, given, model, as_site(site), box, heights_m)
     rng = np.random.default_rng(seed)
     if model == "buoyant":
         location = track(problem.survey, problem.box, hits or Hits(), rng)
     else:
         location = problem.solve(rng, USUAL._replace(steps=effort * USUAL.steps))
+    result = LocateResult.of(location, real, problem.site.room if problem.site else None)
     if folder:
-        set_aside(folder / SUMMARY, {RECORD: "received_s", TRACK: "spread_m"}, [readings])
-        save(folder, location, truth, problem.site.room if problem.site else None)
-    return location
+        read = [readings] if isinstance(readings, str | Path) else []
+        set_aside(folder / SUMMARY, {RECORD: "received_s", TRACK: "spread_m"}, read)
+        save(folder, result, real, result.room)
+    return result
+
+
+def _stated(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def as_site(site: "str | Path | Scenario | Site | None") -> "Site | None":

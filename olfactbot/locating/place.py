@@ -93,7 +93,9 @@ def place(
     """Each of `winds` is the way that the air goes, east plus i times north, and all are equally likely."""
     folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
     if noise_mg_m3 is not None and not 1 / HIGHEST_VALUE < noise_mg_m3 < HIGHEST_VALUE:
-        raise UserError(f"--noise is {noise_mg_m3:g}. Give the sensors' scatter in clean air, in mg/m³.")
+        raise UserError(
+            f"`noise_mg_m3` is {noise_mg_m3:g}. Give the sensors' scatter in clean air, in mg/m³."
+        )
     source_height_m, rate_g_s = usual_release(site)
     searched = make_box(site.box, box, None)._replace(
         z_m=Uniform(site.room.floor_m, 2 * source_height_m - site.room.floor_m)
@@ -119,7 +121,7 @@ def place(
         )
     most = min(len(candidates_m), MOST_SENSORS)
     if not 1 <= count <= most:
-        raise UserError(f"--count is {count}. Give 1 to {most}.")
+        raise UserError(f"`count` is {count}. Give 1 to {most}.")
 
     rng, winds_mg_m3 = np.random.default_rng(seed), []
     spots_m = _lattice(searched, source_height_m, RELEASES, in_air)
@@ -133,7 +135,7 @@ def place(
     mg_m3 = np.array([lattice for _, lattice, _ in winds_mg_m3])
     noise_mg_m3 = noise_mg_m3 or NOISE_IN_PEAKS * float(np.median(mg_m3.max(axis=2)))
     if not noise_mg_m3:
-        raise UserError("Gas from most of the box reaches no candidate. Check --box, and list more places.")
+        raise UserError("Gas from most of the box reaches no candidate. Check `box`, and list more places.")
     floor = FLOOR_IN_NOISES * noise_mg_m3
     releases = [
         SyntheticReleases(sources_m, all_ / floor, at, read / floor) for at, all_, read in winds_mg_m3
@@ -158,7 +160,7 @@ def _expected(site: Site, winds: np.ndarray | None) -> tuple[Ints, Floats]:
     if winds is None:
         turns = np.array(USUAL_TURNS if site.can_turn else [0]) % (360 // SECTOR_DEG)
     elif not site.can_turn:
-        raise UserError(f"{site.scenario.name} has an airflow of its own. Leave out --wind-from and --winds.")
+        raise UserError(f"{site.scenario.name} has an airflow of its own. Leave out the winds.")
     elif not len(turns := site.turns(winds[np.abs(winds) > 0])):
         raise UserError("The winds given are all calm or missing.")
     turns, counts = np.unique(turns, return_counts=True)
@@ -174,5 +176,5 @@ def _lattice(box: Box, height_m: float, count: int, in_air: Callable[[Floats], n
         xs_m, ys_m = (box[a].low + spans_m[a] * (np.arange(steps[a]) + 0.5) / steps[a] for a in (0, 1))
         points_m = np.stack(np.meshgrid(xs_m, ys_m, height_m), axis=-1).reshape(-1, 3)
         if not (share := float((free := in_air(points_m)).mean())):
-            raise UserError(f"There is no air in the box at z = {height_m:g} m. Check --box and --height.")
+            raise UserError(f"There is no air in the box at z = {height_m:g} m. Check `box` and `height_m`.")
     return points_m[free]

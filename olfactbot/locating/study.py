@@ -97,7 +97,7 @@ def study(
     if problem.model == "buoyant":
         raise UserError("A study needs the gaussian or the adjoint model.")
     if not 1 <= subsets <= MOST_SUBSETS:
-        raise UserError(f"--subsets is {subsets}. Give 1 to {MOST_SUBSETS:,}.")
+        raise UserError(f"`subsets` is {subsets}. Give 1 to {MOST_SUBSETS:,}.")
     folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
     whole = problem.solve(rng)
     if not whole.detected:
@@ -114,7 +114,7 @@ def study(
         )
     )
     if not 1 <= sizes[0] <= sizes[-1] <= len(best):
-        raise UserError(f"There are {len(best)} sensors. Give each --size from 1 to that.")
+        raise UserError(f"There are {len(best)} sensors. Give each `sizes` from 1 to that.")
 
     plan = []
     for size in sizes:

@@ -1,7 +1,9 @@
 """The look that all our pictures share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +34,40 @@ STYLE: dict[Any, Any] = {
 }
 
 
+class Picture(Figure):
+    """A figure that keeps its style when it is saved later, and that a notebook shows without pyplot."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with matplotlib.rc_context(STYLE):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(png := BytesIO(), format="png", dpi=90)
+        return png.getvalue()
+
+
+_unsaved: ContextVar[list[Picture] | None] = ContextVar("unsaved", default=None)
+
+
 @contextmanager
 def picture(path: Path, size_in: tuple[float, float]) -> Iterator[Figure]:
     """Yield a figure to draw on, then save it. It needs no display and leaves pyplot's state alone."""
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=size_in)
+        figure = Picture(figsize=size_in)
         yield figure
+    if (unsaved := _unsaved.get()) is not None:
+        unsaved.append(figure)
+    else:
         with atomic(path) as draft:
             figure.savefig(draft)
+
+
+def figure_of(draw: Callable[[Path], object]) -> Picture:
+    """The figure that `draw` would save at the path that it is given. It is not saved."""
+    figures: list[Picture] = []
+    token = _unsaved.set(figures)
+    try:
+        draw(Path("unsaved.png"))
+    finally:
+        _unsaved.reset(token)
+    return figures[0]

@@ -47,6 +47,6 @@ def test_a_belief_may_bring_its_own_prior_and_a_planner_its_own_goal():
         Infotaxis(belief=OnALine, planner=ToTheMiddle),
         TWIN | {"search.time_limit_s": 25, "sources": []},
     )
-    path = search("breeze", controller, 1, overrides=brief).trajectory
+    path = search("breeze", controller, 1, overrides=brief).columns
     assert (path["x_m"][-1], path["y_m"][-1]) == pytest.approx((5, 3), abs=0.3)
     assert controller.belief.posterior.estimate_m[0] == pytest.approx(2)

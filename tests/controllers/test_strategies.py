@@ -30,7 +30,7 @@ def test_the_fitted_surface_finds_the_top_of_a_ridge():
 @pytest.mark.parametrize("angle_deg", [30, 45, 60, 75])
 def test_zigzag_opens_with_its_first_step_and_angle_and_reaches_the_peak(angle_deg):
     result = search("peak", "zigzag", 2, overrides={"controllers.zigzag.first_angle_deg": angle_deg})
-    readings, x_m, y_m = (result.trajectory[column] for column in ("centre_ethanol_ppm", "x_m", "y_m"))
+    readings, x_m, y_m = (result.columns[column] for column in ("centre_ethanol_ppm", "x_m", "y_m"))
     first_stop = np.flatnonzero(np.diff(readings))[0] + 1
     upwind_m, across_m = x_m[0] - x_m[first_stop], abs(y_m[first_stop] - y_m[0])
     assert math.hypot(upwind_m, across_m) == pytest.approx(0.8, abs=0.02)

@@ -109,7 +109,7 @@ def test_a_source_against_a_wall_is_not_at_the_edge_of_the_box(table):
 
 def test_a_drifting_car_is_put_back_on_the_map(table, tmp_path):
     site = Site(table(ROOM, "room.toml"), {"physics": "kinematic", "sources.0.rate_mg_s": 50})
-    run = search(site.scenario, "infotaxis", seed=0).trajectory.columns()
+    run = search(site.scenario, "infotaxis", seed=0).columns
     # A gyro's bias bends the odometry's path.
     bent_rad = 0.002 * run["time_s"]
     places = run["x_m"] + 1j * run["y_m"]
