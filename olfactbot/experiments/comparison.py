@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 FILES = "episodes.csv", "compare.png", "results.json"
 CANDIDATES, TUNING_COST = "candidates.csv", "tuning_cost"
 """The table that `tune` adds, and its last column."""
-MAX_ROWS_IN_MEMORY = 100_000
+MAX_ROWS_IN_MEMORY = 10_000
 HEADLINES = ["found_rate", "wrong_rate", "unsure_rate", "covered_rate", "median_time_s", "median_error_m"]
 
 

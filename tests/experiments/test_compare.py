@@ -32,7 +32,8 @@ def test_the_scores_follow_from_the_rows_and_the_rows_from_search(mine):
     rows = pd.read_csv("here/episodes.csv")
     found = rows.outcome == "found"
     assert rows.seed.tolist() == list(range(5, 35))
-    assert 0 < score.found_rate == found.mean() == pytest.approx(1 - score.wrong_rate)
+    assert 0 < score.found_rate == found.mean() == pytest.approx(1 - score.wrong_rate - score.unsure_rate)
+    assert score.unsure_rate == (rows.outcome == "unsure").mean()
     # A quick wrong answer is no better than a slow one.
     assert score.median_time_s == rows.time_s.where(found, 300).median() == 300
     assert score.mean_time_s == pytest.approx(rows.time_s.where(found, 300).mean())

@@ -44,7 +44,7 @@ def test_a_new_run_leaves_nothing_of_the_old_one_and_all_else(rig, old, kind):
     else:
         replay(load_run(SAVED), "zigzag", out=old, overwrite=True)
     more = {"simulated": {"gas_map.npz"}, "real": {"gas_map.npz", "run.json"}, "replay": set()}[kind]
-    assert set(contents(old)) == ALWAYS | more
+    assert set(contents(old)) == ALWAYS | more | ({"scenario.toml"} if "gas_map.npz" in more else set())
     assert dict(contents(old).items() & before.items()) == {"notes.txt": b"old"}
 
 
