@@ -66,7 +66,7 @@ def parse_sweeps(assignments: Sequence[str] | None) -> dict[str, list[Any]]:
     for assignment in assignments or ():
         key, _, text = (part.strip() for part in assignment.partition("="))
         if not key or not all(word.strip() for word in text.split(",")):
-            raise UserError(f"--sweep {assignment}: write KEY=VALUE,VALUE, as in wind.speed_m_s=0.3,0.6,1.")
+            raise UserError(f"`sweeps` {assignment}: write KEY=VALUE,VALUE, as in wind.speed_m_s=0.3,0.6,1.")
         values = _value(f"[{text}]")
         sweeps.setdefault(key, []).extend(
             values if isinstance(values, list) else map(_value, text.split(","))

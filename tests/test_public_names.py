@@ -78,9 +78,7 @@ RELEASED = {
     "tables": "read_table write_table",
 }
 """Every import in the docs and examples of version 0.1.0."""
-UNDOCUMENTED = (
-    "BPRegressor Candidates Command GoalPlanner Mission Navigator Observation PlumeBelief Pose StoppingRule"
-)
+UNDOCUMENTED = "Candidates Command GoalPlanner Mission Navigator Observation PlumeBelief Pose StoppingRule"
 BRIEF = {"physics": "kinematic", "search.time_limit_s": 10}
 MARKUP = "<b>$x$</b>"
 
@@ -168,5 +166,5 @@ def test_locate_takes_a_data_frame_and_plain_keywords():
     assert found.table.set_index("quantity").loc["y_m", "estimate"] == pytest.approx(3, abs=0.5)
     assert len(found.fit_table) == len(readings) and len(found.samples_table) == len(found.samples)
     assert "Source found" in check_display(found)
-    with pytest.raises(olfactbot.UserError, match="^`effort`"):
+    with pytest.raises(olfactbot.UserError, match=r"^`effort`"):
         olfactbot.locate(readings, effort=0)

@@ -16,7 +16,7 @@ from olfactbot.cli.flags import ALIASES, PARAMETER, flags_of, speaking_of, with_
 ROOT = Path(__file__).parents[2]
 FLAGS = [flags_of(command) for command in _commands_in(typer.main.get_command(app))]
 QUOTED_COMMAND = re.compile(r"`(olfactbot|dask) [^`]*`|olfactbot [a-z]+ [^.]*")
-NOT_OPTIONS = {"name", "shipped"}
+NOT_OPTIONS = {"heads", "name", "ppm", "shipped", "steady"}
 """Backticked words that are not a command's parameter: keys, values, and what only Python can give."""
 
 

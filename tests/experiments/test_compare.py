@@ -48,6 +48,7 @@ def test_the_scores_follow_from_the_rows_and_the_rows_from_search(mine):
         "compare.png",
         "episodes.csv",
         "results.json",
+        "scenario.toml",
     ]
 
 
@@ -187,5 +188,5 @@ def test_search_replays_a_row_from_the_same_class(mine):
     (score,) = compare(["line.toml"], [guess], 1, overrides=changes, jobs=1).scores
     episode = search("line.toml", guess, overrides=changes).episode
     assert episode.error_m == pytest.approx(score.median_error_m, abs=1e-4) and episode.error_m > 4
-    with pytest.raises(UserError, match="Give the class Guess"):
-        compare(["line.toml"], [guess()])
+    (ready_made,) = compare("line.toml", guess(x_m=9), 1, jobs=1).scores
+    assert ready_made.median_error_m == score.median_error_m
