@@ -157,8 +157,9 @@ def car() -> None:
         print(f"  breeze: found {score.found_rate:.0%}, median {score.median_time_s:.1f} s", flush=True)
 
 
-np.set_printoptions(precision=2, floatmode="fixed")
-warnings.simplefilter("ignore", UserWarning)
-for part in (chamber, real, car):
-    if part.__name__ in sys.argv or len(sys.argv) == 1:
-        part()
+if __name__ == "__main__":
+    np.set_printoptions(precision=2, floatmode="fixed")
+    warnings.simplefilter("ignore", UserWarning)
+    for part in (chamber, real, car):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -58,8 +58,6 @@ def predicting(ours: bool) -> Work:
 
 
 def reading(rows: int) -> Work:
-    import numba  # noqa: F401  Most commands have it loaded, and the reader then uses it.
-
     from olfactbot.tables import read_table
 
     return lambda: read_table("t.csv").numbers([*SENSORS, *TARGETS])
