@@ -49,6 +49,12 @@ def claim_result(out: Path, overwrite: bool, *sources: Path) -> None:
     claim_file(out, overwrite)
 
 
+def claim_picture(plot: Path, overwrite: bool, *sources: Path) -> None:
+    if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UserError(f"Cannot draw {plot}. Give a name that ends in .png, .svg or .pdf.")
+    claim_result(plot, overwrite, *sources)
+
+
 def errors_by_target(
     targets: Sequence[str], predicted: "Floats", truth: "Floats"
 ) -> dict[str, dict[str, Any]]:

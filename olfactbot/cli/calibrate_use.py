@@ -11,12 +11,12 @@ from olfactbot.cli.calibrate_shared import (
     ModelFile,
     OutTable,
     TableFile,
+    claim_picture,
     claim_result,
     errors_by_target,
     print_errors,
 )
 from olfactbot.cli.console import Json, Overwrite, note, print_json
-from olfactbot.errors import UserError
 
 Side = Annotated[
     str | None, typer.Option(metavar="NAME", help="Use one side's network.", show_default="their mean")
@@ -98,9 +98,7 @@ def evaluate(
     if plot:
         from olfactbot.plots.calibration import draw_predictions
 
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise UserError(f"Cannot draw {plot}. Give a name that ends in .png, .svg or .pdf.")
-        claim_result(plot, overwrite, table, model)
+        claim_picture(plot, overwrite, table, model)
         draw_predictions(plot, table.name, fit.targets, guess.value, truth, guess.unfamiliar, "unfamiliar")
     errors = errors_by_target(fit.targets, guess.value, truth)
     for target, inside in zip(fit.targets, ((guess.low <= truth) & (truth <= guess.high)).T, strict=True):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from olfactbot.cli.calibrate_shared import OutModel, claim_result
+from olfactbot.cli.calibrate_shared import OutModel, claim_picture, claim_result
 from olfactbot.cli.console import Json, Overrides, Overwrite, Seed, note, print_json, progress
 from olfactbot.cli.locate_options import Column, Missing, option
 from olfactbot.errors import UserError
@@ -44,17 +44,14 @@ def dataset(
 
     if out.suffix.lower() != ".npz":
         raise UserError(f"{out}: a dataset is an NPZ file. End its name in .npz.")
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise UserError(f"{plot}: end the picture's name in .png, .svg or .pdf.")
-    for path in filter(None, (out, plot)):
-        claim_result(path, overwrite, Path(origin))
+    if plot:
+        claim_picture(plot, overwrite, Path(origin))
+    claim_result(out, overwrite, Path(origin))
     if Path(origin).suffix.lower() in ("", ".toml"):
         if column or missing:
             raise UserError(f"{origin} is a scenario. Leave out --column and --missing.")
-        scenario, height_m = (
-            load_scenario(origin, parse_overrides(overrides)),
-            HEIGHT_M if height is None else height,
-        )
+        scenario = load_scenario(origin, parse_overrides(overrides))
+        height_m = HEIGHT_M if height is None else height
         with progress("Releasing gas", 1) as report:
             made = simulate(
                 scenario,

@@ -31,11 +31,9 @@ def simulate(
         household = simulate_household(days, seed)
         write_table(folder / names[0], household.log)
         write_table(folder / names[1], household.logbook)
-    files, rows, events = (
-        [str(folder / name) for name in names],
-        household.log["time"],
-        household.logbook["label"],
-    )
+    files = [str(folder / name) for name in names]
+    rows = household.log["time"]
+    events = household.logbook["label"]
     if json:
         print_json({"simulated": True, "rows": len(rows), "events": len(events), "files": files})
     else:

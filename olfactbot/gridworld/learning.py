@@ -25,10 +25,8 @@ class ValueTrainer:
         self.layers[-1][-1] = 2
         self.seen = self._replayed = 0
         self._optimisers, self._rng = [Soap(layer) for layer in self.layers], rng
-        self._features, self._targets = (
-            np.zeros((MEMORY, inputs), np.float32),
-            np.zeros((2, MEMORY), np.float32),
-        )
+        self._features = np.zeros((MEMORY, inputs), np.float32)
+        self._targets = np.zeros((2, MEMORY), np.float32)
 
     def store(self, features: Floats, distances: Floats, steps_left: Floats) -> None:
         rows = (self.seen + np.arange(len(features))) % MEMORY

@@ -116,10 +116,8 @@ class Model:
         upright = functional.pad(self.encoder(maps), (STRIDE, columns, STRIDE, rows))
         turned = upright.flip(2, 3)
         turned[:, SCALARS:] *= -1
-        both, corner = (
-            self.network(torch.cat([upright, turned])),
-            self.encoder.tensor(np.array(upright.shape[:1:-1])),
-        )
+        both = self.network(torch.cat([upright, turned]))
+        corner = self.encoder.tensor(np.array(upright.shape[:1:-1]))
         first, second = both.places.chunk(2)
         return Votes(
             torch.cat(both.log_weights.chunk(2), dim=1),

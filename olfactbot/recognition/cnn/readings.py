@@ -74,10 +74,8 @@ def _table(path: Path, given: Given, model: Model) -> tuple[Floats, Floats]:
         raise UserError(
             f"{path} holds the maps of several sources. Make it a dataset, and pick one with `number`."
         )
-    survey, height_m = (
-        read_survey(table, given, needs_wind=False, raw=True, convert=False),
-        model.dataset.height_m,
-    )
+    survey = read_survey(table, given, needs_wind=False, raw=True, convert=False)
+    height_m = model.dataset.height_m
     if (survey.ends_m != survey.points_m).any():
         raise UserError(f"{path} has beams, and a map needs points. Use `olfactbot locate`.")
     # Without z_m, the heights read as 0.

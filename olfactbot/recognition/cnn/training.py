@@ -99,10 +99,8 @@ def train(
             state.held_out = _errors_m(model, unseen, np.random.default_rng(seed))
 
         sources = len(np.unique(dataset.sources_m[held], axis=0))
-        model, stage = (
-            Model(network.eval(), dataset, HeldOut(sources, *state.held_out)),
-            len(state.losses),
-        )
+        model = Model(network.eval(), dataset, HeldOut(sources, *state.held_out))
+        stage = len(state.losses)
         examples = Examples(dataset, model.encoder, model.kriging)
         while state.epochs < 2 * stage:
             run_epoch(examples, RATE * (2 - (state.epochs + np.arange(STEPS) / STEPS) / stage))
