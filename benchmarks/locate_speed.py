@@ -16,6 +16,7 @@ import numpy as np
 
 from olfactbot.dispersion.gaussian import STABILITY_CLASSES, GaussianResponse
 from olfactbot.inference.convergence import effective_size
+from olfactbot.inference.gain import by_gain
 from olfactbot.inference.mcmc import USUAL, sample
 from olfactbot.inference.smc import LogLikelihood
 from olfactbot.locating.locate import locate
@@ -74,6 +75,7 @@ def by_emcee(log_likelihood: LogLikelihood, start: np.ndarray, steps: int) -> tu
 def _beside_emcee(path: Path, box: tuple[float, ...]) -> None:
     """We pay for all of our burn-in."""
     (model, means), rng = Problem.read(path, Given(), box=box).source_model(), np.random.default_rng(0)
+    model = by_gain(model, means)
     size, log_likelihood = model.prior.size, model.likelihood(means).of_normals
     log_likelihood(np.zeros((1, size)))
     began = time.process_time()

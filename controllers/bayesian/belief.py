@@ -48,7 +48,9 @@ class PlumeBelief:
         self._refuted_s, self._moves_owed, self.has_smelt_gas = 0.0, 0, False
 
         model, start = self.model(), self._readings_at(np.array([mission.start[:2]]))
-        self._filter = ParticleFilter(model, start.select(slice(0)), search.settings.particles, search.rng)
+        self._filter = ParticleFilter(
+            model, start.select(slice(0)), search.settings.particles, search.rng, moves=0
+        )
         self._filter.reweigh(self._log_prior(self._filter.theta))
         self._rival = ParticleFilter(model.without_source(), self.readings, NO_SOURCE_PARTICLES, search.rng)
         self._log_no_source = self._filter.log_evidence

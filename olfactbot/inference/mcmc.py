@@ -73,7 +73,7 @@ def fit(
     theta = model.prior(draws)
     theta["rate"] = np.hstack(rates)
     log_odds = chains.log_evidence - evidence_of_no_source(model, measurements, rng)
-    return Posterior(theta, np.full(len(draws), 1 / len(draws)), log_odds), predicted, chains
+    return Posterior(theta.relabelled(), np.full(len(draws), 1 / len(draws)), log_odds), predicted, chains
 
 
 def sample(

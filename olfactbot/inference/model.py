@@ -7,13 +7,14 @@ its own parameters. `smc.ParticleFilter` and `mcmc.fit` both take a `SourceModel
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from olfactbot.arrays import Floats
+from olfactbot.errors import UserError
 from olfactbot.inference.measurements import Measurements
 from olfactbot.inference.priors import Distributions, Prior, Theta
 
@@ -61,6 +62,13 @@ class Prediction(NamedTuple):
             -0.5 * (offset_m**2 + wander_m**2) / (width_m**2 + wander_m**2 / 9)
         )
 
+    def times(self, rates: Floats) -> "Prediction":
+        """With a rate for each row."""
+        rates = rates[:, None].astype(np.result_type(self.steady, np.float32))
+        return Prediction(
+            rates * self.steady, self.plume and self.plume._replace(centre=rates * self.plume.centre)
+        )
+
     def plus(self, other: "Prediction") -> "Prediction":
         """Only this one's plume is kept apart."""
         return Prediction(self.steady + other.mean, self.plume)
@@ -79,7 +87,7 @@ class ForwardModel(Protocol[M_contra]):
     def priors(self) -> Distributions: ...
 
     def at(self, measurements: M_contra) -> Coupling:
-        """A function from one source's parameters to new arrays of its gas there, per unit of rate."""
+        """A function from one source's parameters to its gas there, per unit of rate."""
         ...
 
 
@@ -108,18 +116,19 @@ class SourceModel(Generic[M]):
     """Any forward model with any noise model.
 
     Args:
-        source: The priors of each source's `x_m`, `y_m`, `z_m` and `rate`.
+        source: The priors of each source's `x_m`, `y_m`, `z_m` and `rate`. The rate's unit is the
+            measurements' over the coupling's, as mg/s is for mg/m³ and s/m³.
         forward: How its gas travels.
         noise: How measurements err.
         sources: How many sources there are.
-        rates: For a prior that has some other parameter in the place of `rate`.
+        rates: For `mcmc.fit` alone, with a prior that has some other parameter in the place of `rate`.
     """
 
     source: Distributions
     forward: ForwardModel[M]
     noise: NoiseModel[M]
     sources: int = 1
-    rates: Rates = field(default=stated_rates)
+    rates: Rates = stated_rates
 
     @cached_property
     def prior(self) -> Prior:
@@ -146,7 +155,11 @@ class Likelihood:
 
     def __call__(self, theta: Theta) -> Floats:
         _, log_prior, predicted = self._predict(theta)
-        return self._density(theta, predicted) + log_prior
+        scores = self._density(theta, predicted) + log_prior
+        if np.isnan(scores).any():
+            parts = type(self._model.forward).__name__, type(self._model.noise).__name__
+            raise UserError("{} with {} gave a likelihood of NaN. Check them and the data.".format(*parts))
+        return scores
 
     def predict(self, theta: Theta) -> tuple[Floats, Prediction]:
         """Each source's rate, and the gas from all of them."""
@@ -166,7 +179,4 @@ class Likelihood:
             return np.empty((0, theta.samples)), 0.0, Prediction(np.zeros((theta.samples, self._count)))
         couplings = [self.coupling(theta.source(number)) for number in range(self._model.sources)]
         rates, log_prior = self._model.rates(theta, couplings)
-        for rate, (steady, plume) in zip(rates, couplings, strict=True):
-            for gas in (steady, plume.centre) if plume else (steady,):
-                gas *= rate[:, None].astype(gas.dtype)
-        return rates, log_prior, reduce(Prediction.plus, couplings)
+        return rates, log_prior, reduce(Prediction.plus, map(Prediction.times, couplings, rates))

@@ -1,6 +1,6 @@
 """What is believed about a source, as weighted samples. Both samplers give one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,12 +12,16 @@ from olfactbot.inference.region import SHARE, Region, spatial_median
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Positions are those of the first source."""
+    """Places and medians are those of the first source. `source` gives another's."""
 
     theta: Theta
     weights: Floats
     log_odds: float
     """The logarithm of the Bayes factor for this model over the one with no source."""
+
+    def source(self, number: int) -> "Posterior":
+        rolled = {name: np.roll(a, -number, 0) if a.ndim > 1 else a for name, a in self.theta.items()}
+        return replace(self, theta=Theta(rolled))
 
     @cached_property
     def places_m(self) -> Floats:

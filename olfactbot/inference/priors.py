@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from olfactbot.arrays import Floats
+from olfactbot.errors import UserError
 
 T = TypeVar("T")
 
@@ -62,6 +63,14 @@ class Theta(dict[str, Floats]):
     def select(self, samples: Any) -> "Theta":
         return Theta({name: values[..., samples] for name, values in self.items()})
 
+    def relabelled(self) -> "Theta":
+        """Sources are interchangeable, so each sample's are put in order along their main axis."""
+        if len(self["x_m"]) == 1:
+            return self
+        places_m = self.positions_m[..., :2]
+        order = np.argsort(places_m @ np.linalg.eigh(np.cov(places_m.reshape(-1, 2).T))[1][:, -1], axis=0)
+        return Theta({name: np.take_along_axis(a, order, 0) if a.ndim > 1 else a for name, a in self.items()})
+
     def pack(self, kind: type[T]) -> T:
         """The fields of a named tuple, which is how compiled code takes them."""
         return kind(*[self[name] for name in kind._fields])  # type: ignore[attr-defined]
@@ -90,14 +99,20 @@ class Prior:
     """
 
     def __init__(self, source: Distributions, shared: Distributions, sources: int = 1) -> None:
+        for name, prior in [*source.items(), *shared.items()]:
+            if not _is_sound(prior) or (name in source and name in shared):
+                raise UserError(
+                    f"'{name}' has {prior}. Give it one Uniform, LogUniform, Normal or LogNormal, with its "
+                    "ends in order and its scale above 0."
+                )
         each = [prior for prior in source.values() for _ in range(sources)] + list(shared.values())
         self._rows: dict[str, slice | int] = {
             name: slice(place * sources, (place + 1) * sources) for place, name in enumerate(source)
         }
         self._rows |= {name: len(source) * sources + place for place, name in enumerate(shared)}
-        is_log = np.array([isinstance(prior, LogUniform | LogNormal) for prior in each])
-        is_uniform = np.array([isinstance(prior, Uniform | LogUniform) for prior in each])
-        origins, ends = np.array(each, float).T
+        is_log = np.array([isinstance(prior, LogUniform | LogNormal) for prior in each], bool)
+        is_uniform = np.array([isinstance(prior, Uniform | LogUniform) for prior in each], bool)
+        origins, ends = np.reshape(np.array(each, float), (-1, 2)).T
         origins[is_log], ends[is_log & is_uniform] = (
             np.log(origins[is_log]),
             np.log(ends[is_log & is_uniform]),
@@ -120,3 +135,10 @@ class Prior:
         values[self._free] += self._scales * steps
         values[self._logs] = np.exp(values[self._logs])
         return Theta({name: values[rows] for name, rows in self._rows.items()})
+
+
+def _is_sound(prior: object) -> bool:
+    if not isinstance(prior, Uniform | LogUniform | Normal | LogNormal) or not np.isfinite(prior).all():
+        return False
+    least = prior[0] if isinstance(prior, Uniform | LogUniform) else 0
+    return prior[1] >= least and (prior[0] > 0 or isinstance(prior, Uniform | Normal))

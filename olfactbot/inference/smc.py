@@ -24,7 +24,7 @@ LogLikelihood = Callable[[Floats], Floats]
 
 # These proposals come from the prior, so that a mode which lost all its particles can be found again.
 FRESH_FRACTION = 0.05
-JITTER = 0.003
+JITTER, MOVES = 0.003, 6
 COMPONENTS, MOST_FITTED, BEST_ACCEPTANCE = 2, 600, 0.3
 NO_SOURCE_PARTICLES, NO_SOURCE_MOVES = 150, 2
 
@@ -143,16 +143,21 @@ class ParticleFilter(Particles, Generic[M]):
 
     Args:
         model: What to infer.
-        measurements: An empty set of the kind that will come.
+        measurements: Those so far, or an empty set of the kind that will come.
         count: How many particles to keep.
         rng: For the prior's samples and the moves.
+        moves: How many each particle is offered after a resampling. With 0, the caller must make them.
     """
 
-    def __init__(self, model: SourceModel[M], measurements: M, count: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, model: SourceModel[M], measurements: M, count: int, rng: np.random.Generator, moves: int = MOVES
+    ) -> None:
         super().__init__(model.prior.size, count, rng)
-        self.model, self.measurements = model, measurements
+        self.model, self.measurements, self._moves = model, measurements, moves
         self._theta = self.normals, model.prior(self.normals)
         self._likelihood: tuple[M, Likelihood] | None = None
+        if measurements.counts.any():
+            self.refit(moves)
 
     @property
     def theta(self) -> Theta:
@@ -168,11 +173,13 @@ class ParticleFilter(Particles, Generic[M]):
         return self._likelihood[1]
 
     def update(self, new: M) -> bool:
-        """Take in measurements, and say whether that left copies which `move` should spread out."""
+        """Take in measurements, and say whether the particles were resampled."""
         self.measurements = self.measurements.join(new)
         self.reweigh(self.model.likelihood(new)(self.theta))
         if is_depleted := self.effective_size < len(self) / 2:
             self.resample()
+            for _ in range(self._moves):
+                self.nudge(self.likelihood.of_normals)
         return is_depleted
 
     def refit(self, moves: int) -> None:
@@ -183,11 +190,11 @@ class ParticleFilter(Particles, Generic[M]):
         """A caller that follows the evidence for no source itself saves the time of finding it."""
         if log_evidence_of_no_source is None:
             log_evidence_of_no_source = evidence_of_no_source(self.model, self.measurements, self._rng)
-        return Posterior(self.theta, self.weights, self.log_evidence - log_evidence_of_no_source)
+        return Posterior(self.theta.relabelled(), self.weights, self.log_evidence - log_evidence_of_no_source)
 
 
 def evidence_of_no_source(model: SourceModel[M], measurements: M, rng: np.random.Generator) -> float:
     """The logarithm of how well noise alone explains the measurements."""
-    rival = ParticleFilter(model.without_source(), measurements, NO_SOURCE_PARTICLES, rng)
-    rival.refit(NO_SOURCE_MOVES)
-    return rival.log_evidence
+    return ParticleFilter(
+        model.without_source(), measurements, NO_SOURCE_PARTICLES, rng, NO_SOURCE_MOVES
+    ).log_evidence

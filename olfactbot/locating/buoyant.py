@@ -1,16 +1,16 @@
 """The chain for fixed sensors above a rising plume: average, threshold into hits, and follow the source."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.buoyant import BuoyantResponse
 from olfactbot.errors import UserError
-from olfactbot.inference.hit_filter import MOVES, HitFilter
+from olfactbot.inference.hit_filter import HitFilter
 from olfactbot.inference.location import Fit, Location
-from olfactbot.inference.priors import Box
+from olfactbot.inference.priors import Box, Theta
 from olfactbot.inference.smc import ParticleFilter
 from olfactbot.readings.hits import HitCounter
 from olfactbot.readings.survey import Survey
@@ -66,7 +66,6 @@ class Tracker:
         """Where the totals scatter more than Poisson's law allows, the region widens to match."""
         totals, hits = self.filter.measurements, self._hits
         found = ParticleFilter(self.filter.model, self.filter.tempered(PARAMETERS), SAMPLES, self._rng)
-        found.refit(2 * MOVES)
         read, theta = totals.counts > 0, found.theta
         observed = totals.values[read] / totals.counts[read]
         predicted = found.likelihood.predict(theta)[1].mean.mean(axis=0)[read]
@@ -83,11 +82,14 @@ class Tracker:
             floor=max(0.01 * float(observed.max()), 3 / float(totals.counts.max())),
             explained=float(1 - misses / spread) if spread > 1e-12 else 0.0,
         )
-        theta["peak_hits"] = theta["rate"][0]
-        peak_s_m3 = BuoyantResponse(hits.rise_m_s or math.nan, theta["length_m"]).peak_s_m3
-        theta["rate"] = theta["rate"] * (hits.threshold or 0) * mg_m3_per_unit / peak_s_m3
+        posterior, peak_s_m3 = (
+            found.posterior(),
+            BuoyantResponse(hits.rise_m_s or math.nan, theta["length_m"]).peak_s_m3,
+        )
+        rates_mg_s = theta["rate"] * (hits.threshold or 0) * mg_m3_per_unit / peak_s_m3
+        theta = Theta(theta, rate=rates_mg_s, peak_hits=theta["rate"][0])
         del theta["false_hits"]
-        return Location("buoyant", self._box, found.posterior(), fit)
+        return Location("buoyant", self._box, replace(posterior, theta=theta), fit)
 
 
 def track(survey: Survey, box: Box, hits: Hits, rng: np.random.Generator) -> Location:

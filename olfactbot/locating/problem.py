@@ -11,7 +11,7 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.gaussian import require_wind
 from olfactbot.errors import UserError, suggest
-from olfactbot.inference.gain import model_of_means
+from olfactbot.inference.gain import by_gain, model_of_means
 from olfactbot.inference.location import Fit, Location
 from olfactbot.inference.mcmc import USUAL, Effort, fit
 from olfactbot.inference.measurements import Means
@@ -96,7 +96,7 @@ class Problem:
 
     def solve(self, rng: np.random.Generator, effort: Effort = USUAL) -> Location:
         model, means = self.source_model()
-        posterior, predicted_mg_m3, chains = fit(model, means, rng, effort)
+        posterior, predicted_mg_m3, chains = fit(by_gain(model, means), means, rng, effort)
         predicted_mg_m3 -= posterior.theta["false_background_mg_m3"].mean()
         noise = StudentNoise(means)
         fitted = Fit(

@@ -11,6 +11,7 @@ from olfactbot.arrays import Ints
 from olfactbot.dispersion.adjoint import ForwardResponse
 from olfactbot.errors import UserError
 from olfactbot.files import claim_folder
+from olfactbot.inference.gain import by_gain
 from olfactbot.inference.location import Errors, Location, Source, without_nan
 from olfactbot.inference.mcmc import ROUGH, fit
 from olfactbot.inference.priors import Box, Uniform
@@ -153,7 +154,10 @@ def _by_agreement(problem: Problem, whole: Location, truth: Source) -> tuple[Int
     # A faulty sensor may have drawn the estimate away, so the plume is fitted again at the true place.
     known = {name: Uniform(at, at) for name, at in zip(Box._fields, place_m, strict=True)}
     posterior, predicted_mg_m3, _ = fit(
-        replace(model, source={**model.source, **known}), means, np.random.default_rng(0), ROUGH
+        by_gain(replace(model, source={**model.source, **known}), means),
+        means,
+        np.random.default_rng(0),
+        ROUGH,
     )
     predicted_mg_m3 *= 1000 * rate_g_s / posterior.theta["rate"].mean()
     sensors, numbers = np.unique(means.sensors, return_inverse=True)

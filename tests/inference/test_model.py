@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
+from olfactbot.dispersion.gaussian import GaussianResponse, Width
+from olfactbot.errors import UserError
+from olfactbot.inference.gain import by_gain, model_of_means
 from olfactbot.inference.hit_filter import BuoyantPlume, PoissonNoise
 from olfactbot.inference.mcmc import fit
 from olfactbot.inference.measurements import Means, Measurements
 from olfactbot.inference.model import CrossSection, Prediction, SourceModel
-from olfactbot.inference.priors import LogUniform, Uniform
+from olfactbot.inference.open_plume import OpenPlume
+from olfactbot.inference.priors import Box, LogUniform, Uniform
 from olfactbot.inference.smc import ParticleFilter, evidence_of_no_source
 from olfactbot.inference.student_noise import INDEPENDENT_MEANS, StudentNoise
 
@@ -29,8 +33,7 @@ def test_the_filter_and_the_chains_give_one_posterior_and_one_evidence():
     hits = hits_from([(3, 5)], rng)
     online = ParticleFilter(MODEL, hits.select(slice(0)), 3000, rng)
     for row in range(len(hits)):
-        for _ in range(8 * online.update(hits.select([row]))):
-            online.move(online.likelihood.of_normals, len(online))
+        online.update(hits.select([row]))
     online, (batch, _, _) = online.posterior(), fit(MODEL, hits, rng)
     assert online.estimate_m == pytest.approx(batch.estimate_m, abs=0.03)
     assert online.estimate_m == pytest.approx((3, 5), abs=2 * online.radius_m())
@@ -44,7 +47,42 @@ def test_two_sources_are_placed_and_are_likelier_than_one():
     hits = hits_from([(2, 2), (6, 5)], rng)
     one, two = (fit(replace(MODEL, sources=count), hits, rng)[0] for count in (1, 2))
     assert two.theta["rate"].shape[0] == 2 and two.log_odds > one.log_odds + 10
-    assert np.median(np.sort(two.theta["x_m"], axis=0), axis=1) == pytest.approx([2, 6], abs=0.4)
+    places_m = sorted(two.source(number).estimate_m for number in range(2))
+    assert np.array(places_m) == pytest.approx(np.array([(2, 2), (6, 5)]), abs=0.4) and two.radius_m() < 0.7
+
+
+def test_the_outdoor_model_gives_one_answer_online_and_at_once():
+    rng, one = np.random.default_rng(4), np.ones(60)
+    points_m, headings = rng.uniform((-40, -40, 2), (40, 40, 2), (60, 3)), np.exp(1j * rng.uniform(-1, 1, 60))
+    plume = GaussianResponse(3.0, np.angle(headings), Width(0.3, 0.85), Width(0.15, 0.8))
+    mg_m3 = 500 * plume(np.array([[-20.0, 5, 1]]), points_m)[0] * rng.lognormal(0, 0.2, 60)
+    means = Means(
+        points_m, mg_m3, 10 * one, one, one, points_m, headings, 3 * one, 3 * one, one, 0.01, 0.0, None
+    )
+    forward = OpenPlume(means)
+    model = model_of_means(
+        means, Box(Uniform(-50, 50), Uniform(-50, 50), Uniform(0, 3)), forward, forward.usual_s_m3
+    )
+    online = ParticleFilter(model, means.select(slice(0)), 1000, rng)
+    for rows in np.split(np.arange(60), 30):
+        online.update(means.select(rows))
+    online, (batch, _, _) = online.posterior(), fit(by_gain(model, means), means, rng)
+    assert online.estimate_m == pytest.approx(batch.estimate_m, abs=0.3 * batch.radius_m())
+    assert online.median("rate") == pytest.approx(batch.median("rate"), rel=0.25)
+    assert batch.estimate_m == pytest.approx((-20, 5), abs=batch.radius_m())
+
+
+@pytest.mark.parametrize("prior", [(0, 8), LogUniform(0, 1), Uniform(2, 1), Uniform(0, np.nan)])
+def test_a_prior_that_makes_no_sense_is_refused(prior):
+    with pytest.raises(UserError, match="'x_m' has"):
+        replace(MODEL, source=SOURCE | {"x_m": prior}).prior(np.zeros((1, 4)))
+
+
+def test_a_likelihood_of_nan_is_refused():
+    hits = hits_from([(3, 5)], np.random.default_rng(0))
+    hits.points_m[7] = np.nan
+    with pytest.raises(UserError, match="BuoyantPlume with PoissonNoise gave a likelihood of NaN"):
+        fit(MODEL, hits, np.random.default_rng(0))
 
 
 def test_the_evidence_for_no_source_is_its_integral():
