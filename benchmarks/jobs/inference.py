@@ -39,12 +39,14 @@ def emcee(count: int) -> Work:
     import numpy as np
     from locate_speed import by_emcee
 
+    from olfactbot.inference.gain import by_gain
+
     posed = problem()
     start = posed.solve(np.random.default_rng(0)).chains.draws
 
     def work() -> Did:
         model, means = posed.source_model()
-        chain, seconds = by_emcee(model.likelihood(means).of_normals, start, 2000)
+        chain, seconds = by_emcee(by_gain(model, means).likelihood(means).of_normals, start, 2000)
         return Did(effective_samples(chain), seconds)
 
     return work
