@@ -64,12 +64,16 @@ def _commands_in(group: TyperGroup) -> Iterator[Any]:
 
 
 def _run(command: Callable[..., Any], flags: dict[str, str], /, **values: Any) -> Any:
-    for name, value in values.items():
-        for item in value if isinstance(value, list | tuple) else [value]:
-            if isinstance(item, float) and not math.isfinite(item):
-                raise UserError(f"{flags.get(name, name)} is {item}. Give a finite number.")
     with speaking_of(flags):
         try:
+            _require_finite(values)
             return command(**values)
         except UserError as error:
             _stop(f"Error: {error}")
+
+
+def _require_finite(values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(item, float) and not math.isfinite(item):
+                raise UserError(f"`{name}` is {item}. Give a finite number.")
