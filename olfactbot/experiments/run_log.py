@@ -204,7 +204,9 @@ class Run:
 def load_run(path: str | Path) -> Run:
     """The run in a folder, which either of its two files may also stand for."""
     folder = Path(path).parent if Path(path).is_file() else Path(path)
-    values = read_json(folder / HEADER, MAX_HEADER_BYTES, "Give the folder of a real car's search.")
+    values = read_json(
+        folder / HEADER, MAX_HEADER_BYTES, "Give the folder of an `olfactbot search --port` run."
+    )
     check_version(folder / HEADER, values.get("format"))
     header = validate(Header, values, str(folder / HEADER))
     if len(header.baseline_volts) != len(header.car.sensors.channels):

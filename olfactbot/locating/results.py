@@ -38,8 +38,11 @@ class LocateResult(Location):
         truth: The real source, if it was given.
         room: The site's, if there is one.
 
-    >>> found = locate("readings.csv")  # doctest: +SKIP
-    >>> found.table, found.plot()  # doctest: +SKIP
+    >>> from pandas import DataFrame
+    >>> from olfactbot import locate
+    >>> clean = DataFrame({"x_m": [0, 9, 0, 9], "y_m": [0, 0, 9, 9], "z_m": 1, "methane_mg_m3": 1.3})
+    >>> locate(clean, wind_speed_m_s=2, wind_from_deg=270, noise=0.1)
+    LocateResult(no source detected, warnings=[])
     """
 
     truth: Source | None = None

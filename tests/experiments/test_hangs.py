@@ -49,7 +49,7 @@ def test_a_controller_that_always_hangs_stops_the_run_and_a_longer_limit_tries_a
         slow = {"controllers.Guess.pause_s": 1}
         return compare(["line.toml"], ["mine:Guess"], 4, overrides=slow, jobs=2, hang_s=hang_s, out="o")
 
-    with pytest.raises(UserError, match=r"mine:Guess hung in each of its first 3 .* raise --hang-s"):
+    with pytest.raises(UserError, match=r"mine:Guess hung in each of its first 3 .* raise `hang_s`"):
         run(0.3)
     result = run(30)
     assert (result.resumed, result.scores[0].first_error) == (0, None)

@@ -118,7 +118,7 @@ def test_a_saved_log_in_format_1_opens_even_with_its_last_row_torn(run):
         ({"baseline_volts": [1]}, "each channel"),
         ({"map": {"low_m": [0, 0, 0], "high_m": [-1, 1, 1], "floor_m": 0, "boxes_m": []}}, "exceed"),
         ({"start": "here"}, "start"),
-        ({"controller": "os:system"}, "Name it with --controller"),
+        ({"controller": "os:system"}, "Name it with `controller`"),
     ],
 )
 def test_a_bad_header_is_refused(run, changes, message):
