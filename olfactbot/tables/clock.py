@@ -30,9 +30,9 @@ TIME_NAME = re.compile(
 )
 CLOCK = re.compile(r"\d\d?([:.])\d\d(?:$|\1\d\d(?:$|[.,]\d+$)|[: ].*[ap]m$)", re.IGNORECASE)
 ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)$")
-# These can be nothing but the time of a reading. A column `hour` may start again daily, and `run_time_s` may
-# be a duration.
-PLAIN_NAME = re.compile(rf"(time|time_?stamp|date_?time|unix_?time|t(?=_))(_utc)?(_({UNIT}))?")
+# These can be nothing but the time of a reading. A column `hour` may start again daily, `run_time_s` may be
+# a duration, and `T_s` and `T_min` may be temperatures.
+PLAIN_NAME = re.compile(rf"(time|time_?stamp|date_?time|unix_?time)(_utc)?(_({UNIT}))?")
 # Seconds since 1970 will not reach this for three thousand years.
 LATEST_S = 1e11
 
@@ -78,7 +78,7 @@ def find_clock(table: Table, among: Sequence[str] | None = None) -> list[str]:
     if times:
         return [*dated[:1], times[0]]
     named = [name for name in table.numeric_names() if name in cells and TIME_NAME.fullmatch(name_key(name))]
-    named.sort(key=lambda name: not unit_of(name, 0))
+    named.sort(key=lambda name: (not PLAIN_NAME.fullmatch(name_key(name)), not unit_of(name, 0)))
     parts = [name for name in named if re.fullmatch(UNIT, name_key(name))]
     # Columns such as hour, minute and second add up.
     return [name for name in named if name not in parts][:1] or parts

@@ -20,7 +20,7 @@ def table_of(frame: pd.DataFrame, missing: frozenset[str]) -> Table:
         raise UserError(f"A table must be a file's path or a pandas DataFrame, not {type(frame).__name__}.")
     if len(frame) > MAX_ROWS or frame.shape[1] > MAX_COLUMNS:
         raise UserError(f"{NAME} is over the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns.")
-    if not (filled := frame.notna().any(axis=1).to_numpy()).any():
+    if frame.empty:
         raise UserError(f"{NAME} is empty.")
     numbered = frame.index.dtype.kind in "iu" and frame.index.is_unique
     rows = frame.index.to_numpy(np.int64) if numbered else np.arange(len(frame))
@@ -32,6 +32,8 @@ def table_of(frame: pd.DataFrame, missing: frozenset[str]) -> Table:
             name, cells = _column("time" if label is None else label, index)
             columns += [(name, cells)] * (name_key(name) not in taken)
     records = Records.of(map(GAP.join, zip(*(cells for _, cells in columns), strict=True)))
+    if not (filled := records.filled() & frame.notna().any(axis=1).to_numpy()).any():
+        raise UserError(f"{NAME} is empty.")
     # Text in one column says nothing about the points in another's floats.
     spelling = Spelling(decimal=None, grouped=False, semicolons=False)
     return Table(NAME, [name for name, _ in columns], records[filled], rows[filled], spelling, missing)

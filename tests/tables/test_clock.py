@@ -49,6 +49,8 @@ def test_a_unit_taken_from_the_size_of_unix_times_is_said_aloud(per_second, unit
     ("lines", "reason"),
     [
         (("time", 0, 500, 1000), "has no unit"),
+        (("T_s", 21.3, 21.5, 21.4), "does not run in order"),
+        (("T_min", 8, 11, 9), "does not run in order"),
         (("hour", 22, 23, 0), "does not run in order"),
         (("sample_time_min", 10, 10, 10), "does not run in order"),
         (("sensor", "24:62:AB:01:02:03", "24:62:AB:01:02:04", "24:62:AB:01:02:05"), "cannot be read"),
@@ -57,6 +59,10 @@ def test_a_unit_taken_from_the_size_of_unix_times_is_said_aloud(per_second, unit
 def test_what_may_not_be_the_time_is_left_aloud(lines, reason, caplog):
     assert times_s(log(*lines)) is None
     assert reason in caplog.text
+
+
+def test_a_column_called_time_comes_before_what_may_be_a_temperature():
+    assert find_clock(log("time,T_min", "0,8", "90,11", "180,9")) == ["time"]
 
 
 def test_times_of_day_run_on_past_midnight(caplog):

@@ -52,3 +52,8 @@ def test_cells_keep_their_meaning():
 def test_a_mistake_is_refused_with_its_place(frame, message):
     with pytest.raises(UserError, match=message):
         read_table(frame).numbers(["a"])
+
+
+def test_an_empty_string_in_a_lone_column_does_not_shift_the_rows_below():
+    table = read_table(pd.DataFrame({"ppm": ["1", "", "3"]}))
+    assert dict(zip(table.rows, table.numbers(["ppm"])[:, 0], strict=True)) == {0: 1, 2: 3}
