@@ -108,6 +108,7 @@ class CarEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[dict[str, Floats], dict[str, Any]]:
         super().reset(seed=seed)
         self.outcome = self.declared_m = None
+        self._running = False
         self.path_m, self.collisions = 0.0, 0
         self.mission = self._begin()
         self.robot.reset(self.mission)

@@ -132,3 +132,16 @@ def test_a_position_outside_the_radius_is_unsure_only_with_a_wider_region(off_m,
     env.reset(seed=0)
     env.drive(Command(source=(2 + off_m, 3), region_m=region_m))
     assert (env.outcome, env.error_m) == (outcome, pytest.approx(off_m))
+
+
+def test_a_reset_that_is_interrupted_does_not_leave_the_last_search_running():
+    def interrupt(mission):
+        raise KeyboardInterrupt
+
+    env = SimulatedCarEnv(physics="kinematic")
+    env.reset(seed=0)
+    env.robot.reset = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        env.reset(seed=1)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.drive(Command(0.1, 0))
