@@ -20,7 +20,20 @@ SHORTFALL_COST, CROWDED_END_COST = 50.0, 2.0
 
 
 class Navigator:
-    """Call `see` with every observation, then `drive_to` for a command. It keeps `floor` up to date."""
+    """Drives to a point, round obstacles. Call `see` with every observation, then `drive_to` for a command.
+
+    Args:
+        mission: As given to the controller's `reset`.
+        floor: A map to share with other parts, which it keeps up to date. By default, it makes its own.
+
+    >>> class ToTheMiddle:
+    ...     def reset(self, mission, seed):
+    ...         self.navigator = Navigator(mission)
+    ...
+    ...     def act(self, observation):
+    ...         self.navigator.see(observation)
+    ...         return self.navigator.drive_to((5.0, 3.0))
+    """
 
     def __init__(self, mission: Mission, floor: FloorMap | None = None) -> None:
         self._car = mission.car

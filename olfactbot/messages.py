@@ -17,6 +17,17 @@ Point = tuple[float, float]
 
 
 class Pose(NamedTuple):
+    """Where a car is, and which way it faces.
+
+    Args:
+        x_m: Along the room's x.
+        y_m: Along its y.
+        heading_rad: Anticlockwise from +x.
+
+    >>> Pose(1.0, 2.0, 0.0).to_room(0.5, 0.0)
+    (1.5, 2.0)
+    """
+
     x_m: float
     y_m: float
     heading_rad: float
@@ -36,27 +47,41 @@ class Pose(NamedTuple):
 
 @dataclass(slots=True)
 class Observation:
-    """What a real car can measure. A sensor that the car lacks reads None."""
+    """What a real car can measure. A sensor that the car lacks reads None.
+
+    Args:
+        time_s: Since the search began.
+        pose: From odometry, which drifts.
+        speed_m_s: Forward.
+        turn_rad_s: Anticlockwise.
+        volts: One for each gas sensor's channel.
+        ranges_m: From the rim; a range finder that hears no echo reads its maximum.
+        bumper: Whether it is pressed.
+        wind_m_s: The air's velocity past the moving car: forward and left.
+        temperature_c: The air's.
+        humidity_pct: The air's relative humidity.
+        ppm: The mission's gas at each head. The Nose fills this in, unless the robot does.
+        floor_ppm: For each head, the level below which `ppm` may be noise, or an echo of gas left behind.
+        ppm_pose: Where the car was when it smelt `ppm`; undoing the sensors' lag takes a moment.
+
+    >>> seen = Observation(0.0, Pose(0, 0, 0), 0.25, 0.0, [], [], False, wind_m_s=(-1.0, 0.0))
+    >>> seen.room_wind_m_s()
+    (-0.75, 0.0)
+    """
 
     time_s: float
     pose: Pose
     speed_m_s: float
     turn_rad_s: float
     volts: Floats
-    """One per channel."""
     ranges_m: Floats
-    """From the rim; a range finder that hears no echo reads its maximum."""
     bumper: bool
     wind_m_s: Point | None = None
-    """The air's velocity past the moving car: forward and left."""
     temperature_c: float | None = None
     humidity_pct: float | None = None
     ppm: Floats | None = None
-    """The mission's gas at each head. The Nose fills this in, unless the robot does."""
     floor_ppm: Floats | None = None
-    """For each head, the level below which `ppm` may be noise, or an echo of gas already left behind."""
     ppm_pose: Pose | None = None
-    """Where the car was when it smelt `ppm`; undoing the sensors' lag takes a moment."""
 
     def room_wind_m_s(self) -> Point | None:
         """The wind along the room's x and y, with the car's own motion taken out."""
@@ -68,15 +93,24 @@ class Observation:
 
 @dataclass(frozen=True, slots=True)
 class Command:
-    """What to do until the next observation. `source` or `no_source` ends the search."""
+    """What to do until the next observation. `source` or `no_source` ends the search.
+
+    Args:
+        speed_m_s: Forward.
+        turn_rad_s: Anticlockwise.
+        source: Declares that the source is at this x and y, in the odometry frame.
+        no_source: Declares that there is none.
+        region_m: The radius round `source` that holds the true source nine times in ten.
+
+    >>> Command(source=(2.0, 3.0), region_m=0.3).speed_m_s
+    0.0
+    """
 
     speed_m_s: float = 0.0
     turn_rad_s: float = 0.0
     source: Point | None = None
-    """"The source is here", in the odometry frame."""
     no_source: bool = False
     region_m: float | None = None
-    """The radius round `source` that holds the true source nine times in ten."""
 
 
 def can_be_obeyed(command: Command) -> bool:
@@ -92,10 +126,25 @@ def can_be_obeyed(command: Command) -> bool:
 
 @dataclass(frozen=True)
 class Mission:
-    """What an operator would know before the search."""
+    """What an operator would know before the search.
+
+    Args:
+        room: The map, which need not show every obstacle.
+        start: The car's pose.
+        gas: The one to look for.
+        car: Its size, speeds and sensors.
+        time_limit_s: When the search times out.
+        found_radius_m: How near the source a declared position must be.
+        wind_speed_m_s: A rough figure.
+        wind_towards_rad: Rough, like the speed: where the fan points.
+        goal: "source", or "peak": the highest concentration, with a reading at the end of each straight leg.
+
+    >>> class Mine:
+    ...     def reset(self, mission, seed):
+    ...         self.upwind_rad = mission.wind_towards_rad + math.pi
+    """
 
     room: Room
-    """The map, which need not show every obstacle."""
     start: Pose
     gas: str
     car: Car
@@ -103,9 +152,7 @@ class Mission:
     found_radius_m: float
     wind_speed_m_s: float
     wind_towards_rad: float
-    """Rough, like the speed: where the fan points."""
     goal: Literal["source", "peak"] = "source"
-    """`peak` is the highest concentration, with one reading at the end of each straight leg."""
 
 
 class Outcome(StrEnum):

@@ -78,7 +78,6 @@ RELEASED = {
     "tables": "read_table write_table",
 }
 """Every import in the docs and examples of version 0.1.0."""
-UNDOCUMENTED = "Candidates Command GoalPlanner Mission Navigator Observation PlumeBelief Pose StoppingRule"
 BRIEF = {"physics": "kinematic", "search.time_limit_s": 10}
 MARKUP = "<b>$x$</b>"
 
@@ -109,7 +108,7 @@ def test_editors_see_the_same_names():
     assert typed == {name: getattr(olfactbot, name) for name in olfactbot.__all__}
 
 
-@pytest.mark.parametrize("name", sorted(set(olfactbot.__all__) - set(UNDOCUMENTED.split())))
+@pytest.mark.parametrize("name", olfactbot.__all__)
 def test_every_parameter_is_documented_and_the_example_runs(name):
     thing = getattr(olfactbot, name)
     parameters = () if name == "UserError" else inspect.signature(thing).parameters

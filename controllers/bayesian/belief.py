@@ -29,7 +29,18 @@ WORK_PER_CALL = 80_000
 
 
 class PlumeBelief:
-    """A particle filter on the car's readings. Override `model` to change its plume, noise or priors."""
+    """A particle filter on the car's readings. Override `model` to change its plume, noise or priors.
+
+    Args:
+        search: The mission, settings, map and navigator that the parts of infotaxis share.
+
+    >>> from dataclasses import replace
+    >>> from olfactbot.inference.priors import Uniform
+    >>> class InTheWest(PlumeBelief):
+    ...     def model(self):
+    ...         usual = super().model()
+    ...         return replace(usual, source={**usual.source, "x_m": Uniform(0, 3)})
+    """
 
     posterior: Posterior
 

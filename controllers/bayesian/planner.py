@@ -23,7 +23,17 @@ NOWHERE: tuple[np.ndarray, np.ndarray] = np.empty(0), np.empty(0)
 
 
 class GoalPlanner:
-    """Weighs a fan of nearby goals, and some places where the source may be, by their reward per metre."""
+    """Weighs a fan of nearby goals, and some places where the source may be, by their reward per metre.
+
+    Args:
+        search: The mission, settings, map and navigator that the parts of infotaxis share.
+        belief: Holds the posterior.
+        reward: Says what each of some candidate goals is worth.
+
+    >>> class ToTheMiddle(GoalPlanner):
+    ...     def goal(self, seen):
+    ...         return 5.0, 3.0
+    """
 
     def __init__(self, search: Search, belief: PlumeBelief, reward: Reward) -> None:
         self._search, self._belief, self._reward = search, belief, reward

@@ -21,13 +21,24 @@ DOUBT_S = 120.0
 
 @dataclass(frozen=True)
 class Candidates:
-    """Places where the car might go next, with all that a reward may want to know."""
+    """Places where the car might go next, with all that a reward may want to know.
+
+    Args:
+        search: The mission, settings, map and navigator that the parts of infotaxis share.
+        belief: Holds the posterior.
+        seen: The latest observation.
+        theta: Equally likely samples of the posterior.
+        goals_m: The places, as a row of x and y each.
+        by_outlet: Which of them lie beside one of the room's outlets.
+
+    >>> def disagreement(candidates):
+    ...     return candidates.levels.std(axis=0) * candidates.novelty
+    """
 
     search: Search
     belief: PlumeBelief
     seen: Observation
     theta: Theta
-    """Equally likely samples of the posterior."""
     goals_m: Floats
     by_outlet: Bools
 

@@ -15,7 +15,17 @@ GIVE_UP_SHARE = 0.05
 
 
 class StoppingRule(ABC):
-    """Says when a search is over. Positions are on the map, including that of the verdict."""
+    """Says when a search is over. Positions are on the map, including that of the verdict.
+
+    Args:
+        search: The mission, settings, map and navigator that the parts of infotaxis share.
+        belief: Holds the posterior.
+
+    >>> class StopWhenSharp(StoppingRule):
+    ...     def review(self, seen):
+    ...         posterior = self.belief.posterior
+    ...         return Command(source=posterior.estimate_m) if posterior.radius_m() < 0.15 else None
+    """
 
     def __init__(self, search: Search, belief: PlumeBelief) -> None:
         self.search, self.belief = search, belief

@@ -25,7 +25,7 @@ LogLikelihood = Callable[[Floats], Floats]
 # These proposals come from the prior, so that a mode which lost all its particles can be found again.
 FRESH_FRACTION = 0.05
 JITTER, MOVES = 0.003, 6
-COMPONENTS, MOST_FITTED, BEST_ACCEPTANCE = 2, 600, 0.3
+DIMENSIONS_PER_COMPONENT, MOST_FITTED, BEST_ACCEPTANCE = 10, 600, 0.3
 NO_SOURCE_PARTICLES, NO_SOURCE_MOVES = 150, 2
 
 
@@ -87,8 +87,9 @@ class Particles:
     def nudge(self, log_likelihood: LogLikelihood) -> None:
         """Offer every particle a step shaped by a mixture that is fitted to them all. It mixes faster."""
         rng, now = self._rng, self.normals
+        components = 1 + now.shape[1] // DIMENSIONS_PER_COMPONENT
         self._mixture = mixture = self._mixture or Mixture(
-            rng.permutation(now)[:MOST_FITTED], COMPONENTS, rng
+            rng.permutation(now)[:MOST_FITTED], components, rng
         )
         proposals = mixture.nudge(now, np.minimum(self._stride * rng.uniform(0.5, 1.5, len(now)), 1), rng)
         bias = (
