@@ -58,6 +58,8 @@ def predicting(ours: bool) -> Work:
 
 
 def reading(rows: int) -> Work:
+    import pandas  # noqa: F401  As for the peer, the import is not timed.
+
     from olfactbot.tables import read_table
 
     return lambda: read_table("t.csv").numbers([*SENSORS, *TARGETS])
