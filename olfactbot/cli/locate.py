@@ -1,6 +1,7 @@
 """`olfactbot locate`."""
 
 import math
+from json import dumps, loads
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -69,10 +70,10 @@ def locate(
     Says whether there is one, where, how strong and how surely. Writes location.json, posterior.csv, fit.csv
     and locate.png.
     """
-    from olfactbot.files import run_folder
+    from olfactbot.files import atomic, run_folder
     from olfactbot.locating.buoyant import Hits
     from olfactbot.locating.locate import locate
-    from olfactbot.locating.results import FILES
+    from olfactbot.locating.results import FILES, SUMMARY
     from olfactbot.readings.columns import Given
 
     air = wind_speed, wind_from, stability, temperature, pressure
@@ -114,6 +115,11 @@ def locate(
                 )
 
     summary = shared.summary(location, real)
+    if summary["warnings"] != location.warnings:
+        # The file was written with Python's names in place of flags.
+        saved = loads((folder / SUMMARY).read_bytes()) | summary
+        with atomic(folder / SUMMARY) as draft:
+            draft.write_text(dumps(saved) + "\n", encoding="utf-8")
     if json:
         print_json(summary | {"files": [str(folder / name) for name in FILES]})
     else:
