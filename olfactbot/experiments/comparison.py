@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from olfactbot.errors import UserError
 from olfactbot.experiments.intervals import Interval, Mean, paired_rate_interval
 from olfactbot.experiments.scores import Score, Tally
 from olfactbot.files import atomic
@@ -73,7 +72,7 @@ class Comparison:
     def of(cls, tallies: Sequence[Tally], resumed: int) -> "Comparison":
         if sum(len(tally.seeds) for tally in tallies) <= MAX_ROWS_IN_MEMORY:
             for tally in tallies:
-                # The journal that holds the rows goes when the run ends.
+                # So that the result needs no file. More rows stay on disk, as `Journal.keep` says.
                 tally.blocks = list(tally.blocks()).copy
         cases = groupby(tallies, lambda tally: (tally.scenario, tally.sweep))
         pairs = [pair for _, rivals in cases for pair in combinations(rivals, 2)]
@@ -95,8 +94,6 @@ class Comparison:
         """A row for each episode, as in episodes.csv."""
         from pandas import DataFrame, concat
 
-        if sum(score.episodes for score in self.scores) > MAX_ROWS_IN_MEMORY:
-            raise UserError(f"Over {MAX_ROWS_IN_MEMORY:,} episodes are not kept. Read {FILES[0]} in `out`.")
         return concat(map(DataFrame, self._blocks()), ignore_index=True)
 
     def plot(self) -> "Picture":

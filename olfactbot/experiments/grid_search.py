@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,17 @@ from olfactbot.experiments.episode import Episode
 from olfactbot.experiments.grid_episodes import policy_for
 from olfactbot.messages import Outcome
 from olfactbot.scenarios.grid import GridScenario
-from olfactbot.tables import write_table
 
 MAX_FRAMES, FRAME_MS = 240, 120
 
 
 def search_grid(
-    scenario: GridScenario, controller: object, name: str, seed: int, files: Sequence[Path]
-) -> tuple[Episode, dict[str, Floats]]:
-    """A cell counts as a metre and a step as a second. `files` are any table, picture and video."""
+    scenario: GridScenario, controller: object, name: str, seed: int
+) -> tuple[Episode, dict[str, Floats], Callable[..., None]]:
+    """The episode, its table, and a function that saves its picture and, given a second path, its video.
+
+    A cell counts as a metre and a step as a second.
+    """
     policy = policy_for(scenario, controller) if isinstance(controller, str) else controller
     if not isinstance(policy, GridPolicy):
         raise UserError(f"{name} is not a policy for a grid. Give it reset(problem, seed) and act(belief).")
@@ -56,11 +59,8 @@ def search_grid(
         declared_m=None,
         slowest_decision_s=slowest_s,
     )
-    if files:
-        write_table(files[0], columns)
-        title = f"{name} in {scenario.name}, seed {seed}: {summary(episode)}"
-        _draw(env, seed, moves, title, path, columns, files[1:])
-    return episode, columns
+    title = f"{name} in {scenario.name}, seed {seed}: {summary(episode)}"
+    return episode, columns, partial(_draw, env, seed, moves, title, path, columns)
 
 
 def summary(episode: Episode) -> str:
@@ -74,9 +74,10 @@ def _draw(
     title: str,
     path: np.ndarray,
     columns: dict[str, np.ndarray],
-    files: Sequence[Path],
+    picture: Path,
+    video: Path | None = None,
 ) -> None:
-    """The search is played again, now that its length says which beliefs to keep."""
+    """The moves are made again, now that their number says which beliefs to keep."""
     from olfactbot.plots.frames import save_gif
     from olfactbot.plots.grid import GridView, draw_grid_search, steps_shown
 
@@ -88,9 +89,9 @@ def _draw(
             env.step(moves[step - 1])
         if step in shown:
             beliefs[step] = env.belief.probabilities.copy()
-        if files[1:] and (step % every == 0 or env.outcome):
+        if video and (step % every == 0 or env.outcome):
             frames.append(Image.fromarray(env.render()))
     view = GridView(title, path, columns["hits"], columns["entropy_bits"], info["source"], beliefs)
-    draw_grid_search(files[0], view)
-    if frames:
-        save_gif(files[1], frames, FRAME_MS)
+    draw_grid_search(picture, view)
+    if video:
+        save_gif(video, frames, FRAME_MS)

@@ -8,11 +8,13 @@ import io
 import json
 import logging
 import shutil
+import weakref
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,6 +82,15 @@ class Journal:
     def has_rows(self) -> bool:
         """Whether any were written under this plan, whatever has become of the plan's own file."""
         return any(self._lines(int(path.stem))[0] for path in _row_files(self._folder))
+
+    def keep(self) -> None:
+        """Move a finished run's rows to a temporary folder, which lasts while a result refers to them."""
+        # The results are written, so a full disk here must not fail the run.
+        with suppress(OSError):
+            paths, self._folder = _row_files(self._folder), Path(mkdtemp(prefix="olfactbot-"))
+            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            for path in paths:
+                shutil.move(path, self._folder)
 
     def _path(self, trial: int) -> Path:
         return self._folder / f"{trial}.rows"

@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from olfactbot.arrays import Floats
@@ -21,6 +20,7 @@ from olfactbot.experiments.trajectory import Trajectory
 from olfactbot.mapping.from_search import GAS_MAP, map_readings
 from olfactbot.mapping.gas_map import GasMap
 from olfactbot.scenarios.grid import AnyScenario, GridScenario, load_any_scenario
+from olfactbot.tables import write_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -110,10 +110,16 @@ def search(
     files, replacing = (claimed.paths, claimed.replacing()) if claimed else ([], nullcontext())
     with ExitStack() as stack:
         if isinstance(scenario, GridScenario):
+            from olfactbot.experiments.grid_search import search_grid
+
             if calibration is not None or gui or watchers:
                 raise UserError(f"{scenario.name} has no car or sensors. Leave out `calibration` and `gui`.")
-            stack.enter_context(replacing)
-            result = _on_grid(scenario, controller, name, seed, files)
+            episode, columns, draw_grid = search_grid(scenario, controller, name, seed)
+            result = SearchResult(episode, columns, files, draw_grid)
+            if files:
+                stack.enter_context(replacing)
+                write_table(files[0], columns)
+                draw_grid(*files[1:-1])
         else:
             from olfactbot.experiments.show import Beliefs, Film, LiveView, view_of
             from olfactbot.plots.search import draw_search
@@ -146,17 +152,3 @@ def search(
         if files:
             save_scenarios(files[-1:], [scenario], "search", options)
     return result
-
-
-def _on_grid(scenario: GridScenario, policy: object, name: str, seed: int, files: list[Path]) -> SearchResult:
-    from olfactbot.experiments.grid_search import search_grid
-
-    episode, columns = search_grid(scenario, policy, name, seed, files[:-1])
-
-    def draw(path: Path) -> None:
-        # The beliefs that the picture shows were not kept, so the search is played again.
-        with TemporaryDirectory() as folder:
-            if search_grid(scenario, policy, name, seed, [Path(folder, TABLE), path])[0] != episode:
-                raise UserError(f"{name} does not repeat its search from the seed. Give `out` to draw it.")
-
-    return SearchResult(episode, columns, files, draw)

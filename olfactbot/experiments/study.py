@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from olfactbot import __version__
 from olfactbot.errors import UserError
-from olfactbot.experiments.comparison import CANDIDATES, FILES, TUNING_COST, Comparison, write_comparison
+from olfactbot.experiments.comparison import (
+    CANDIDATES,
+    FILES,
+    MAX_ROWS_IN_MEMORY,
+    TUNING_COST,
+    Comparison,
+    write_comparison,
+)
 from olfactbot.experiments.journal import Journal, open_journal
 from olfactbot.experiments.own_code import OwnCode, pickled
 from olfactbot.experiments.scenario_files import HEADING, file_names, inline, save_scenarios, saved_in
@@ -53,7 +60,7 @@ class Study:
         self, plan: dict[str, Any], cases: Sequence[Case], workers: Workers, journal: Journal
     ) -> None:
         self.plan, self._cases, self._workers, self._journal = plan, cases, workers, journal
-        self.resumed = 0
+        self.resumed = self.episodes = 0
         self._trials = 0
 
     def run(self, entries: Sequence[Entry], seeds: range, report: Report) -> list[Tally]:
@@ -69,6 +76,7 @@ class Study:
             done[part.place] -= len(part.seeds)
         count, total = sum(done), len(entries) * len(seeds)
         self.resumed += count
+        self.episodes += total
         for part, ended in self._workers.run(work):
             place, hung = part.place, isinstance(ended, str)
             rows = entries[place].trial.failed(ended) if isinstance(ended, str) else ended
@@ -148,8 +156,10 @@ def open_study(
         workers = stack.enter_context(open_workers(jobs, scheduler, code, hang_s))
         folder = Path(out or stack.enter_context(TemporaryDirectory()))
         claim_folder(folder, [*files, *file_names(folder, len(_unswept(cases)))], overwrite)
-        journal = open_journal(folder, plan, hang_s, overwrite)
-        yield Study(plan, cases, workers, stack.enter_context(journal))
+        journal = stack.enter_context(open_journal(folder, plan, hang_s, overwrite))
+        yield (study := Study(plan, cases, workers, journal))
+        if study.episodes > MAX_ROWS_IN_MEMORY:
+            journal.keep()
 
 
 def listed(scenarios: Any) -> Sequence[Any]:
