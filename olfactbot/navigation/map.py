@@ -24,11 +24,15 @@ BLOCKED_COST = 1000.0
 
 
 class FloorMap:
-    """One map, which all the parts of a controller share."""
+    """One map, which all the parts of a controller share.
+
+    A controller may set `hazard_per_m`, an array over the cells, to the extra cost of driving a metre there.
+    """
 
     def __init__(self, mission: Mission) -> None:
         self.plan = FloorPlan(mission.room)
         self.cells = FloorCells(self.plan)
+        self.hazard_per_m = np.zeros(self.cells.clearance_m.shape)
         self._car = mission.car
         self._angles_rad = np.radians(mission.car.range_finders.angles_deg)
         self._trusted_m = min(TRUSTED_RANGE_M, 0.9 * mission.car.range_finders.max_range_m)
@@ -57,7 +61,7 @@ class FloorMap:
         self._heard_s[self.cells.index(point_m)] = self._time_s
 
     def cost_per_m(self) -> Floats:
-        """1 on open floor, more beside an obstacle, and BLOCKED_COST or more where the car would touch."""
+        """1 on open floor, more by obstacles and hazards, BLOCKED_COST or more where the car won't fit."""
         cells, needed_m = self.cells, self._car.radius_m + MARGIN_M
         clearance_m = cells.clearance_m.copy()
         reach = math.ceil((needed_m + COMFORT_M) / cells.cell_m)
@@ -65,7 +69,8 @@ class FloorMap:
         is_new = (self._heard_s > self._time_s - ECHO_LIFE_S) & (clearance_m > ON_THE_MAP_M)
         _stamp_echoes(clearance_m, is_new, cells.cell_m, reach)
         crowding = np.maximum(1 - (clearance_m - needed_m) / COMFORT_M, 0)
-        return np.where(crowding > 1, BLOCKED_COST * crowding, 1 + 4 * crowding)
+        free = 1 + 4 * crowding + np.minimum(self.hazard_per_m, BLOCKED_COST / 2)
+        return np.where(crowding > 1, BLOCKED_COST * crowding, free)
 
 
 @njit(cache=True)
