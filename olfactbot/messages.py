@@ -63,6 +63,8 @@ class Observation:
         ppm: The mission's gas at each head. The Nose fills this in, unless the robot does.
         floor_ppm: For each head, the level below which `ppm` may be noise, or an echo of gas left behind.
         ppm_pose: Where the car was when it smelt `ppm`; undoing the sensors' lag takes a moment.
+        lagging_ppm: What `ppm` would be with the sensors' lag left in. Its noise grows with this.
+        cross_ppm: The standard deviation of the error that another gas causes in `ppm`.
 
     >>> seen = Observation(0.0, Pose(0, 0, 0), 0.25, 0.0, [], [], False, wind_m_s=(-1.0, 0.0))
     >>> seen.room_wind_m_s()
@@ -82,6 +84,8 @@ class Observation:
     ppm: Floats | None = None
     floor_ppm: Floats | None = None
     ppm_pose: Pose | None = None
+    lagging_ppm: Floats | None = None
+    cross_ppm: Floats | None = None
 
     def room_wind_m_s(self) -> Point | None:
         """The wind along the room's x and y, with the car's own motion taken out."""

@@ -36,5 +36,5 @@ class FindPeak(FindSource):
         elif self._heading_rad is None or abs(wrap(heading_rad - self._heading_rad)) > STRAIGHT_RAD:
             self.steps += 1
             self._heading_rad = heading_rad
-        gas = ("ppm", "floor_ppm", "ppm_pose") if self._robot.supplies_ppm else ()
+        gas = ("ppm", "floor_ppm", "ppm_pose", "lagging_ppm", "cross_ppm") if self._robot.supplies_ppm else ()
         return replace(observation, **{name: getattr(self._held, name) for name in ("volts", *gas)})

@@ -11,12 +11,13 @@ from functools import partial
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
-from olfactbot.calibration.onboard import Calibration, fit_to_car, loaded
+from olfactbot.calibration.onboard import Calibration, Onboard, fit_to_car, loaded
 from olfactbot.errors import UserError
 from olfactbot.messages import Observation
 from olfactbot.sensors.array import SensorArray
 from olfactbot.sensors.baseline import CleanAir
 from olfactbot.sensors.climate import resistance_factor
+from olfactbot.sensors.curves import InvertedCurves
 from olfactbot.sensors.divider import Divider
 
 WINDOW_S = 1.0
@@ -54,7 +55,7 @@ class Nose:
         self._recent: deque[tuple[Observation, Floats]] = deque()
 
     def smell(self, observation: Observation) -> Observation:
-        """Fill in `ppm`, `floor_ppm` and `ppm_pose`. Call it with every observation, in order."""
+        """Fill in `ppm` and the fields that qualify it. Call it with every observation, in order."""
         response = self._response(observation)
         self.follow_clean_air(observation.time_s, response)
         self._recent.append((observation, response))
@@ -64,8 +65,12 @@ class Nose:
             np.array([seen.time_s for seen, _ in self._recent]),
             np.array([response for _, response in self._recent]) / self.clean_air.level,
         )
-        observation.ppm = self.calibration(level + correction)
-        observation.floor_ppm = self.calibration(1 + ECHO_SHARE * np.maximum(level - 1, 0))
+        rows = np.array([level + correction, 1 + ECHO_SHARE * np.maximum(level - 1, 0), level])
+        # A user's function need not take more than one row.
+        takes_rows = isinstance(self.calibration, Onboard | InvertedCurves)
+        ppm = self.calibration(rows) if takes_rows else [self.calibration(row) for row in rows]
+        observation.ppm, observation.floor_ppm, observation.lagging_ppm = ppm
+        observation.cross_ppm = np.zeros_like(ppm[0])
         observation.ppm_pose = self._recent[len(self._recent) // 2][0].pose
         return observation
 
