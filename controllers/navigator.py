@@ -14,9 +14,11 @@ REPLAN_S = 0.5
 LOOK_AHEAD_M = 0.35
 TURN_GAIN_PER_S = 3.0
 BRAKE_GAIN_PER_S = 1.5
-FREE_RUN_M = 0.15
+FREE_RUN_M = 0.2
 BACK_OFF_M = 0.12
-SHORTFALL_COST, CROWDED_END_COST = 50.0, 2.0
+SHORTFALL_COST, CROWDED_END_COST, ROUTE_COST = 50.0, 2.0, 0.1
+# A car that stays this near one place for this long, short of its goal, draws away and tries again.
+STALL_M, STALL_S, RETREAT_M = 0.15, 8.0, 0.5
 
 
 class Navigator:
@@ -38,9 +40,11 @@ class Navigator:
     def __init__(self, mission: Mission, floor: FloorMap | None = None) -> None:
         self._car = mission.car
         self._map = floor or FloorMap(mission)
-        self._avoidance = LocalAvoidance(mission.car)
+        self._avoidance = LocalAvoidance(mission.car, self._map)
         self._back_off_until_s = self._planned_s = -math.inf
         self._route_m: Floats | None = None
+        self._anchor_m = self._retreat_m = mission.start[:2]
+        self._stalled_s, self._retreat_until_s = 0.0, -math.inf
         self._end_m: Point = mission.start[:2]
         # Loads the compiled code before the car is waiting on us.
         no_echoes = np.full(len(mission.car.range_finders.angles_deg), np.inf)
@@ -52,7 +56,6 @@ class Navigator:
     def see(self, seen: Observation) -> None:
         self._seen = seen
         self._map.add(seen)
-        self._avoidance.add(seen)
         if seen.bumper and seen.time_s > self._back_off_until_s:
             self._map.add_bump(seen.pose.to_room(self._car.radius_m + 0.05, 0))
             self._back_off_until_s = seen.time_s + 0.2 + BACK_OFF_M / self._car.max_speed_m_s
@@ -60,16 +63,14 @@ class Navigator:
     def route_lengths_m(self, points_m: Floats) -> Floats:
         """About how far the car must drive to each point; infinite if it cannot."""
         cells = self._map.cells
-        cost_per_m = self._map.cost_per_m()
-        lengths_m = cells.costs_from(self._seen.pose, np.where(cost_per_m < BLOCKED_COST, 1, BLOCKED_COST))
+        is_free = self._map.cost_per_m() < BLOCKED_COST
+        lengths_m = cells.costs_out_from(self._seen.pose, np.ones(is_free.shape), is_free)
         at = cells.index(points_m)
         outside = (
             np.abs(points_m[:, 0] - cells.xs_m[at[0]]) + np.abs(points_m[:, 1] - cells.ys_m[at[1]])
             > cells.cell_m
         )
-        # What it costs to get out of a tight spot is the same wherever the car then goes.
-        lengths_m = lengths_m[at] - lengths_m[cost_per_m < BLOCKED_COST].min(initial=lengths_m.max())
-        return np.where(outside | (cost_per_m[at] >= BLOCKED_COST), np.inf, lengths_m)
+        return np.where(outside | ~is_free[at], np.inf, lengths_m[at])
 
     @property
     def remaining_m(self) -> float:
@@ -87,7 +88,7 @@ class Navigator:
         if seen.time_s <= self._back_off_until_s:
             return Command(-car.max_speed_m_s)
 
-        forward_m, left_m = seen.pose.to_car(*self._aim())
+        forward_m, left_m = seen.pose.to_car(*(self._retreat(goal_m) or self._aim()))
         run_m = min(math.hypot(forward_m, left_m), FREE_RUN_M)
         error_rad, free_m = self._avoidance.steer(seen.pose, math.atan2(left_m, forward_m), run_m)
         speed_m_s = min(car.max_speed_m_s * max(math.cos(error_rad), 0) ** 2, BRAKE_GAIN_PER_S * free_m)
@@ -98,6 +99,22 @@ class Navigator:
         """Whether something stands between the car and the goal of the last `drive_to`."""
         return self._route_m is not None
 
+    def _retreat(self, goal_m: Point) -> Point | None:
+        """Where to draw away to, while the car does so."""
+        seen, car = self._seen, self._car
+        self._stalled_s += car.step_s
+        if seen.pose.distance_to(self._anchor_m) > STALL_M or seen.pose.distance_to(goal_m) < STALL_M:
+            self._anchor_m, self._stalled_s = seen.pose[:2], 0.0
+        turning_s = math.pi / car.max_turn_rad_s
+        if self._stalled_s > STALL_S + turning_s:
+            bearing_rad = self._avoidance.most_open_rad(seen.pose)
+            self._retreat_m = seen.pose.to_room(
+                RETREAT_M * math.cos(bearing_rad), RETREAT_M * math.sin(bearing_rad)
+            )
+            self._stalled_s = 0.0
+            self._retreat_until_s = seen.time_s + turning_s + RETREAT_M / car.max_speed_m_s
+        return self._retreat_m if seen.time_s < self._retreat_until_s else None
+
     def _is_open(self, pose: Pose, goal_m: Point) -> bool:
         cells = self._map.cells
         line_m = np.linspace(pose[:2], goal_m, 2 + int(2 * pose.distance_to(goal_m) / cells.cell_m))
@@ -105,10 +122,10 @@ class Navigator:
 
     def _plan(self, goal_m: Point) -> None:
         cells = self._map.cells
-        costs = cells.costs_from(self._seen.pose, self._cost_per_m)
+        costs = cells.costs_out_from(self._seen.pose, self._cost_per_m, self._cost_per_m < BLOCKED_COST)
         # The route ends short of the goal where going on would cost far more than the distance that it gains.
         shortfall_m = np.hypot(cells.xs_m[:, None] - goal_m[0], cells.ys_m - goal_m[1])
-        penalty = costs + SHORTFALL_COST * shortfall_m + CROWDED_END_COST * self._cost_per_m
+        penalty = ROUTE_COST * costs + SHORTFALL_COST * shortfall_m + CROWDED_END_COST * self._cost_per_m
         i, j = np.unravel_index(penalty.argmin(), costs.shape)
         self._end_m = (float(cells.xs_m[i]), float(cells.ys_m[j]))
         self._route_m = cells.route_back(costs, self._end_m)

@@ -9,18 +9,15 @@ from olfactbot.arrays import Floats
 from olfactbot.jit import njit
 from olfactbot.messages import Mission, Observation, Point
 from olfactbot.navigation.distances import DrivingDistances
+from olfactbot.navigation.echoes import LIFE_S, Echoes
 from olfactbot.rooms.plan import FloorPlan
-from olfactbot.rooms.routes import FloorCells
+from olfactbot.rooms.routes import MARGIN_M, FloorCells
 
-# A distant echo could come from anywhere across a wide beam.
-TRUSTED_RANGE_M = 1.1
-# Odometry drifts, so an old echo is no longer where it was put.
-ECHO_LIFE_S = 60.0
-ON_THE_MAP_M = 0.1
-MARGIN_M = 0.05
 COMFORT_M = 0.15
 # Not infinite, so that a car which drift has put inside a wall still finds its way out.
 BLOCKED_COST = 1000.0
+# The arc of an echo from further off may span a gap that is open, so it makes the way dear but not closed.
+SURE_RANGE_M, DOUBTFUL_COST = 0.35, 15.0
 
 
 class FloorMap:
@@ -34,68 +31,56 @@ class FloorMap:
         self.cells = FloorCells(self.plan)
         self.hazard_per_m = np.zeros(self.cells.clearance_m.shape)
         self._car = mission.car
-        self._angles_rad = np.radians(mission.car.range_finders.angles_deg)
-        self._trusted_m = min(TRUSTED_RANGE_M, 0.9 * mission.car.range_finders.max_range_m)
-        self._heard_s = np.full(self.cells.clearance_m.shape, -np.inf)
+        self._echoes = Echoes(mission.car, self.plan)
+        self._bumps = np.empty((0, 3))
+        """x, y and when. No beam clears these, since the range finders missed them in the first place."""
         self._time_s = 0.0
 
     def add(self, seen: Observation) -> None:
         self._time_s = seen.time_s
-        cells, (x, y, heading) = self.cells, seen.pose
-        _mark_echoes(
-            self._heard_s,
-            (x - cells.origin_m[0]) / cells.cell_m,
-            (y - cells.origin_m[1]) / cells.cell_m,
-            heading + self._angles_rad,
-            (seen.ranges_m + self._car.radius_m) / cells.cell_m,
-            (self._trusted_m + self._car.radius_m) / cells.cell_m,
-            float(seen.time_s),
-        )
+        self._echoes.add(seen)
+        self._bumps = self._bumps[self._bumps[:, 2] > seen.time_s - LIFE_S]
 
     @cached_property
     def distances_m(self) -> DrivingDistances:
         """Between many pairs of points, on the mission's map alone. The first use is slow."""
-        return DrivingDistances(self.plan, self.cells, self._car.radius_m)
+        return DrivingDistances(self.plan, self.cells, self._car.radius_m + MARGIN_M)
 
     def add_bump(self, point_m: Point) -> None:
-        self._heard_s[self.cells.index(point_m)] = self._time_s
+        self._bumps = np.vstack([self._bumps, (*point_m, self._time_s)])
+
+    def surfaces_m(self, point_m: Point) -> Floats:
+        """Every echo and bump, and the point of each mapped wall and obstacle that is nearest `point_m`."""
+        (x, y), (west, south, east, north), boxes = point_m, self.plan.bounds_m, self.plan.obstacles_m
+        walls = [(west, y), (east, y), (x, south), (x, north)]
+        nearest = np.clip(point_m, boxes[:, :2], boxes[:, 2:])
+        return np.vstack([self._echoes.points_m, self._bumps[:, :2], walls, nearest])
 
     def cost_per_m(self) -> Floats:
         """1 on open floor, more by obstacles and hazards, BLOCKED_COST or more where the car won't fit."""
-        cells, needed_m = self.cells, self._car.radius_m + MARGIN_M
-        clearance_m = cells.clearance_m.copy()
-        reach = math.ceil((needed_m + COMFORT_M) / cells.cell_m)
-        # Echoes from what the map already shows would thicken it, and close narrow ways.
-        is_new = (self._heard_s > self._time_s - ECHO_LIFE_S) & (clearance_m > ON_THE_MAP_M)
-        _stamp_echoes(clearance_m, is_new, cells.cell_m, reach)
-        crowding = np.maximum(1 - (clearance_m - needed_m) / COMFORT_M, 0)
+        needed_m, (points_m, ranges_m) = self._car.radius_m + MARGIN_M, self._echoes.unmapped
+        sure_m = self._clearance_m(np.vstack([points_m[ranges_m < SURE_RANGE_M], self._bumps[:, :2]]))
+        least_m = np.minimum(sure_m, self._clearance_m(points_m))
+        crowding = np.maximum(1 - (least_m - needed_m) / COMFORT_M, 0)
         free = 1 + 4 * crowding + np.minimum(self.hazard_per_m, BLOCKED_COST / 2)
-        return np.where(crowding > 1, BLOCKED_COST * crowding, free)
+        free += DOUBTFUL_COST * (least_m < needed_m)
+        # Arcs overstate what they came from, and the avoidance has the last word there.
+        fits = self.cells.fits(self._car.radius_m) & (sure_m >= self._car.radius_m + MARGIN_M / 2)
+        return np.where(fits, free, BLOCKED_COST * np.maximum(crowding, 1))
+
+    def _clearance_m(self, points_m: Floats) -> Floats:
+        cells, clearance_m = self.cells, self.cells.clearance_m.copy()
+        reach = math.ceil((self._car.radius_m + MARGIN_M + COMFORT_M) / cells.cell_m)
+        _stamp(clearance_m, (points_m - cells.origin_m) / cells.cell_m - 0.5, cells.cell_m, reach)
+        return clearance_m
 
 
 @njit(cache=True)
-def _mark_echoes(
-    heard_s: Floats, x: float, y: float, angles: Floats, lengths: Floats, trusted: float, time_s: float
-) -> None:
-    """Clear the cells that each beam crossed, and date the one where it ended. Lengths are in cells."""
-    last_i, last_j = heard_s.shape[0] - 1, heard_s.shape[1] - 1
-    for beam in range(len(angles)):
-        cos, sin, length = math.cos(angles[beam]), math.sin(angles[beam]), lengths[beam]
-        for along in range(1, int(min(length, trusted) - 1)):
-            i, j = int(x + along * cos), int(y + along * sin)
-            heard_s[min(max(i, 0), last_i), min(max(j, 0), last_j)] = -np.inf
-        if length < trusted:
-            i, j = int(x + length * cos), int(y + length * sin)
-            heard_s[min(max(i, 0), last_i), min(max(j, 0), last_j)] = time_s
-
-
-@njit(cache=True)
-def _stamp_echoes(clearance_m: Floats, heard: np.ndarray, cell_m: float, reach: int) -> None:
-    nx, ny = heard.shape
-    for i in range(nx):
-        for j in range(ny):
-            if heard[i, j]:
-                for near_i in range(max(i - reach, 0), min(i + reach + 1, nx)):
-                    for near_j in range(max(j - reach, 0), min(j + reach + 1, ny)):
-                        distance_m = cell_m * math.sqrt((near_i - i) ** 2 + (near_j - j) ** 2)
-                        clearance_m[near_i, near_j] = min(clearance_m[near_i, near_j], distance_m)
+def _stamp(clearance_m: Floats, points: Floats, cell_m: float, reach: int) -> None:
+    """Lower each cell's clearance to its distance from the nearest point. Points are given in cells."""
+    nx, ny = clearance_m.shape
+    for n in range(len(points)):
+        x, y = points[n, 0], points[n, 1]
+        for i in range(max(round(x) - reach, 0), min(round(x) + reach + 1, nx)):
+            for j in range(max(round(y) - reach, 0), min(round(y) + reach + 1, ny)):
+                clearance_m[i, j] = min(clearance_m[i, j], cell_m * math.sqrt((i - x) ** 2 + (j - y) ** 2))

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints
+from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.jit import njit
 from olfactbot.rooms.plan import FloorPlan
 
 FINEST_CELL_M = 0.1
 MAX_CELLS = 60_000
+# The room that a car needs beyond its rim to pass.
+MARGIN_M = 0.05
 
 
 class FloorCells:
@@ -32,6 +34,22 @@ class FloorCells:
         cells = ((np.asarray(points_m)[..., :2] - self.origin_m) / self.cell_m).astype(int)
         cells = np.minimum(np.maximum(cells, 0), self._last)
         return cells[..., 0], cells[..., 1]
+
+    def fits(self, radius_m: float) -> Bools:
+        """The cells through which a car of this radius can be driven."""
+        return self.clearance_m >= radius_m + MARGIN_M
+
+    def reachable_from(self, point_m: tuple[float, ...], radius_m: float) -> Bools:
+        """The cells to which such a car can be driven."""
+        fits = self.fits(radius_m)
+        return fits & np.isfinite(self.costs_out_from(point_m, np.ones(fits.shape), fits))
+
+    def costs_out_from(self, point_m: tuple[float, ...], cost_per_m: Floats, is_free: Bools) -> Floats:
+        """As `costs_from`, crossing cells that are not free only to get from `point_m` to the nearest."""
+        i, j = self.index(point_m)
+        away_m = np.hypot(self.xs_m[:, None] - self.xs_m[i], self.ys_m - self.ys_m[j])
+        is_way_out = away_m <= away_m[is_free].min(initial=np.inf)
+        return self.costs_from(point_m, np.where(is_free | is_way_out, cost_per_m, np.inf))
 
     def costs_from(self, point_m: tuple[float, ...], cost_per_m: Floats) -> Floats:
         """The cheapest way from `point_m` to every cell. A cell of infinite cost is closed."""
