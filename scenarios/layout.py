@@ -189,10 +189,10 @@ def _is_solvable(scenario: Scenario, layout: Layout) -> bool:
     if not layout.goals_m or not len(plan.obstacles_m):
         return True
     cells = FloorCells(plan)
-    i, j = np.nonzero(np.isfinite(cells.distances_from(layout.start, scenario.car.radius_m + MARGIN_M)))
+    i, j = np.nonzero(cells.reachable_from(layout.start, scenario.car.radius_m))
 
     def gap_m(place_m: tuple[float, ...]) -> float:
-        return float(np.hypot(cells.xs_m[i] - place_m[0], cells.ys_m[j] - place_m[1]).min())
+        return float(np.hypot(cells.xs_m[i] - place_m[0], cells.ys_m[j] - place_m[1]).min(initial=math.inf))
 
     placed = zip(scenario.sources, layout.sources, strict=True)
     if any(_is_anywhere(settings) and gap_m(source.position_m) > cells.cell_m for settings, source in placed):

@@ -87,7 +87,7 @@ def _add_arc(
         while n < count and abs(rows[n, X] - xs[ray]) + abs(rows[n, Y] - ys[ray]) > TOLERANCE_M:
             n += 1
         nearest_m = min(rows[n, RANGE], range_m) if n < count else range_m
-        n = n if n < len(rows) else rows[:, EXPIRES].argmin()
+        n = n if n < len(rows) else int(rows[:, EXPIRES].argmin())
         count = max(count, n + 1)
         rows[n, X], rows[n, Y], rows[n, RANGE], rows[n, IS_NEW] = xs[ray], ys[ray], nearest_m, is_new
         rows[n, EXPIRES] = time_s + (LIFE_S if is_new else MAPPED_LIFE_S)

@@ -42,7 +42,8 @@ class FloorCells:
     def reachable_from(self, point_m: tuple[float, ...], radius_m: float) -> Bools:
         """The cells to which such a car can be driven."""
         fits = self.fits(radius_m)
-        return fits & np.isfinite(self.costs_out_from(point_m, np.ones(fits.shape), fits))
+        cost_per_m = np.where(self.clearance_m >= radius_m, 1.0, np.inf)
+        return fits & np.isfinite(self.costs_out_from(point_m, cost_per_m, fits))
 
     def costs_out_from(self, point_m: tuple[float, ...], cost_per_m: Floats, is_free: Bools) -> Floats:
         """As `costs_from`, crossing cells that are not free only to get from `point_m` to the nearest."""
