@@ -9,7 +9,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.envs import fleet_kernels as kernels
-from olfactbot.envs.fleet_air import OwnAirs, SharedAir
+from olfactbot.envs.fleet_air import OwnAirs, SharedAir, can_share_air
 from olfactbot.envs.simulated import SimulatedCarEnv
 from olfactbot.envs.spaces import ObservationLayout
 from olfactbot.sensors.climate import resistance_factor
@@ -26,7 +26,7 @@ class Fleet:
         single.reset(seed=0)
         self.layout = ObservationLayout(single.scenario.car, single.room, single.scenario.search.time_limit_s)
         self._single, self._scenario = single, single.scenario
-        steady = self._scenario.plume_kind == "gaussian" and not self._scenario.wind.meander_rad
+        steady = can_share_air(self._scenario)
         self._air = SharedAir(single) if steady else OwnAirs(single)
         self._steps_per_world = steps_per_world if steady else 0
         first = self._snapshot()
@@ -60,7 +60,7 @@ class Fleet:
                 self._worlds[name][self._drawn % MOST_WORLDS] = value
         self._drawn += 1
         if isinstance(self._air, OwnAirs):
-            self._air.by_car[car] = self._single.world.wind, self._single.world.plume
+            self._air.by_car[car] = self._single.world
 
     def restart(self, cars: Ints, rng: np.random.Generator) -> None:
         new = len(cars)
@@ -89,10 +89,9 @@ class Fleet:
         )
 
         if isinstance(self._air, SharedAir):
-            gas, wind_m_s = self._air.sample(points_m, rows["sources"])
+            ppm, wind_m_s = self._air.sample(points_m, rows["sources"])
         else:
-            gas, wind_m_s = self._air.advance(points_m, states["moved"], states["clock_s"])
-        ppm = np.dot(gas, world.ppm_per_mg_m3)
+            ppm, wind_m_s = self._air.advance(points_m, states["moved"])
         np.copyto(rows["true_ppm"], np.dot(ppm, world.mission_gas), where=states["moved"][:, None])
         humidities_pct = states["humidity_pct"] if flaws.humidity_step_pct else world.humidity_pct
         climates = np.full(len(states), resistance_factor(world.temperature_c, humidities_pct))

@@ -80,7 +80,7 @@ class SimulatedCarEnv(CarEnv):
     def _begin(self) -> Mission:
         self.world = World(self.scenario, self.room, self.np_random)
         self.robot.place(self.world, self.world.layout.start, self.np_random)
-        exact = build_mission(self.scenario, self.room, self.world.layout.start)
+        exact = build_mission(self.world.scenario, self.room, self.world.layout.start)
         return as_an_operator_knows_it(exact, self.scenario.imperfections, self.np_random)
 
     def _observe(self) -> Observation:

@@ -6,9 +6,10 @@ import numpy as np
 from numba.extending import register_jitable
 
 from olfactbot.arrays import Floats
+from olfactbot.plumes.background import Background
 from olfactbot.rooms.room import Room
 from olfactbot.scenarios import Scenario
-from olfactbot.scenarios.air import build_air
+from olfactbot.scenarios.air import build_air, draw_weather
 from olfactbot.scenarios.layout import draw_layout
 from olfactbot.sensors.imperfections import Imperfections
 from olfactbot.units import ppm_per_mg_m3
@@ -21,11 +22,13 @@ class World:
     """The air that any number of robots share. They do not stir it, and do not see or block each other.
 
     For each step, drive every robot, `advance` the world once, and then let every robot observe.
+    `scenario` has this episode's draw for each range of the air, the wind and the plume.
     """
 
     def __init__(self, scenario: Scenario, room: Room, rng: np.random.Generator) -> None:
         # Separate streams keep a seed's layout and gas the same whatever the robots do.
         layout_rng, air_rng = map(np.random.default_rng, rng.integers(2**63, size=2))
+        self.scenario = scenario = draw_weather(scenario, air_rng)
         self.layout = draw_layout(scenario, room, layout_rng)
         self.wind, self.plume = build_air(scenario, room, self.layout.sources, air_rng)
         self.robots: list[SimulatedRobot] = []
@@ -34,6 +37,7 @@ class World:
         self._flaws, air = scenario.imperfections, scenario.air
         self.temperature_c, self.humidity_pct = air.temperature_c, air.humidity_pct
         self.gases = tuple(dict.fromkeys([*self.plume.gases, scenario.search.gas]))
+        self.background = Background(air.background_ppm, air.background_swing, air_rng.spawn(1)[0])
         self.gas_released = True
         # From the plume's gases to the air's, which has the mission's even if no source releases it.
         self.ppm_per_mg_m3 = np.eye(len(self.plume.gases), len(self.gases)) * [
@@ -53,7 +57,8 @@ class World:
         """Each of `gases` at each row of x, y and z."""
         if not self.gas_released:
             return np.tile(self.baseline_ppm, (len(points_m), 1))
-        return self.plume.concentration(points_m) @ self.ppm_per_mg_m3
+        ppm = self.plume.concentration(points_m) @ self.ppm_per_mg_m3
+        return ppm + self.background.ppm(self.time_s) * self.mission_gas if self.background.mean_ppm else ppm
 
     def ppm_map(self, xs_m: Floats, ys_m: Floats) -> Floats:
         """The mission's gas at the sensors' height, with shape (ys, xs)."""

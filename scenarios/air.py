@@ -16,9 +16,10 @@ from olfactbot.io.reading import reading
 from olfactbot.plumes.custom import CustomPlume
 from olfactbot.plumes.plume import Plume, Source
 from olfactbot.plumes.steady import SteadyPlume
+from olfactbot.ranges import drawn
 from olfactbot.rooms.room import Room
 from olfactbot.scenarios.schema import Scenario
-from olfactbot.scenarios.winds import episode_wind, mean_wind, rough_wind, with_imported_wind
+from olfactbot.scenarios.winds import drift, episode_wind, mean_wind, rough_wind, with_imported_wind
 
 if TYPE_CHECKING:
     from olfactbot.airflow.field import WindField
@@ -36,10 +37,18 @@ def build_room(scenario: Scenario) -> Room:
     return with_imported_wind(scenario, room) if scenario.wind_kind == "imported" else room
 
 
+def draw_weather(scenario: Scenario, rng: np.random.Generator) -> Scenario:
+    """The scenario with one episode's number for each range of its air, wind and plume."""
+    return scenario.model_copy(
+        update={table: drawn(getattr(scenario, table), rng) for table in ("air", "wind", "plume")}
+    )
+
+
 def build_air(
     scenario: Scenario, room: Room, sources: Sequence[Source], rng: np.random.Generator
 ) -> tuple[Wind, Plume]:
     """The wind, and the plume once it is established."""
+    scenario = draw_weather(scenario, rng)
     wind, settings = episode_wind(scenario, room, rng), scenario.plume
     plume: Plume
     match scenario.plume_kind:
@@ -87,7 +96,15 @@ def _filaments(
     sources = [s if math.isfinite(s.start_s) else replace(s, start_s=opened_s) for s in sources]
     start_s = min([0.0, *(source.start_s for source in sources)])
     mean, settings = mean_wind(scenario, room), scenario.plume.filaments
-    settings = settings.model_copy(update={"step_s": min(settings.step_s, CELLS_PER_STEP * mean.crossing_s)})
+    factor, at_m_s = scenario.plume.turbulence, scenario.plume.turbulence_at_m_s
+    factor *= drift(scenario, room).speed_m_s / at_m_s if at_m_s else 1
+    settings = settings.model_copy(
+        update={
+            "step_s": min(settings.step_s, CELLS_PER_STEP * mean.crossing_s),
+            "growth_m_s": factor * settings.growth_m_s,
+            "fluctuation_m_s": factor * settings.fluctuation_m_s,
+        }
+    )
     plume = FilamentPlume(
         sources, wind, room if mean.field else _with_open_sides(room), settings, rng, start_s
     )

@@ -17,7 +17,7 @@ WIND_KEYS = {
 }
 PLUME_KEYS = {
     "gaussian": ("stability", "sigma_y", "sigma_z"),
-    "filaments": ("filaments", "head_start_s"),
+    "filaments": ("filaments", "turbulence", "turbulence_at_m_s", "head_start_s"),
     "recorded": ("file", "loop"),
 }
 
@@ -36,9 +36,11 @@ def _wind_conflicts(scenario: "Scenario") -> Iterator[str]:
         )
     if kind == "imported" and not wind.file:
         yield "wind.kind = 'imported' needs wind.file."
+    if kind == "uniform" and wind.eddies_rad and not wind.speed_m_s:
+        yield "wind.eddies_rad needs a wind to turn. Raise wind.speed_m_s, or set wind.eddies_rad = 0."
     if kind == "profile" and scenario.airflow.profile.levels:
         yield "airflow.profile.levels needs wind.kind = 'solved'."
-    for key in _changed(wind, WindSettings(), WIND_KEYS[kind]):
+    for key in _changed(wind, WindSettings(), (*WIND_KEYS[kind], "eddies_rad", "eddy_lengths_m")):
         cure = "Set airflow.profile" if kind == "profile" or scenario.room.outdoors else "Change wind.kind"
         yield f"wind.{key} has no effect on a wind of the kind '{kind}'. {cure}, or leave it out."
 
@@ -49,10 +51,12 @@ def _plume_conflicts(scenario: "Scenario") -> Iterator[str]:
     if plume.kind is None:
         for key in _changed(plume, PlumeSettings(), PLUME_KEYS[kind]):
             yield f"plume.{key} has no effect on a {kind} plume. Set plume.kind, or leave it out."
-    if kind == "gaussian" and (scenario.wind_kind != "uniform" or scenario.wind.meander_rad):
+    if kind == "gaussian" and (scenario.wind_kind != "uniform" or scenario.wind.varies):
         yield "a Gaussian plume needs a steady, uniform wind. Set plume.kind = 'filaments'."
     if kind == "grid" and scenario.wind_kind not in ("solved", "imported"):
         yield "plume.kind = 'grid' needs a solved or an imported wind."
+    if kind == "grid" and scenario.wind.eddies_rad:
+        yield "plume.kind = 'grid' is a mean, which eddies do not move. Set plume.kind = 'filaments'."
     if kind != "gaussian" and scenario.search.goal == "peak":
         yield "search.goal = 'peak' needs the Gaussian plume in a steady, uniform wind."
     if kind == "recorded" and not plume.file:

@@ -10,6 +10,7 @@ from olfactbot.errors import UserError
 from olfactbot.messages import Mission, Point, Pose
 from olfactbot.odometry import wrap
 from olfactbot.plumes.plume import Source
+from olfactbot.ranges import draw, ends
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.room import Room
 from olfactbot.rooms.routes import FloorCells
@@ -101,9 +102,8 @@ class _Peak:
 
 def _draw_source(scenario: Scenario, number: int, room: Room, rng: np.random.Generator) -> Source:
     settings = scenario.sources[number]
-    height_m = room.floor_m + settings.z_m
     xs_m, ys_m = _spans(settings, room)
-    for axis, (low, high) in enumerate([xs_m, ys_m, (height_m, height_m)]):
+    for axis, (low, high) in enumerate([xs_m, ys_m, np.add(room.floor_m, ends(settings.z_m))]):
         if low < room.low_m[axis] or high > room.high_m[axis]:
             zero_m = room.floor_m if axis == 2 else 0
             raise UserError(
@@ -112,7 +112,7 @@ def _draw_source(scenario: Scenario, number: int, room: Room, rng: np.random.Gen
             )
     plan = FloorPlan(room)
     for _ in range(ATTEMPTS):
-        position_m = (rng.uniform(*xs_m), rng.uniform(*ys_m), height_m)
+        position_m = (rng.uniform(*xs_m), rng.uniform(*ys_m), room.floor_m + draw(settings.z_m, rng))
         if _is_anywhere(settings) and plan.clearance(*position_m[:2]) < scenario.car.radius_m + MARGIN_M:
             continue
         inside = (room.boxes_m[:, :3] <= position_m) & (position_m < room.boxes_m[:, 3:])
@@ -123,6 +123,7 @@ def _draw_source(scenario: Scenario, number: int, room: Room, rng: np.random.Gen
                 math.exp(rng.uniform(*np.log(settings.rate_mg_s))),
                 -math.inf if settings.start_s is None else settings.start_s,
                 math.inf if settings.stop_s is None else settings.stop_s,
+                settings.radius_m,
             )
     raise UserError(f"sources.{number} is inside a box. Move it into the air.")
 

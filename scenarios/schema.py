@@ -8,25 +8,12 @@ from olfactbot.airflow.settings import Airflow
 from olfactbot.car import Car
 from olfactbot.dispersion.gaussian import require_wind
 from olfactbot.errors import UserError
+from olfactbot.ranges import OrRange, as_pair, ends, in_order
 from olfactbot.scenarios.air_settings import PlumeSettings, WindSettings
 from olfactbot.scenarios.coherence import conflicts
 from olfactbot.scenarios.rooms import RoomSettings
 from olfactbot.sensors.imperfections import Imperfections
 from olfactbot.settings import Gas, Settings
-
-
-def _as_span(value: Any) -> Any:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return value, value
-    if not isinstance(value, list | tuple) or len(value) != 2:
-        raise UserError(f"{value!r:.60} is neither a number nor a range. Write 2.5, or [1, 4].")
-    return value
-
-
-def _in_order(span: tuple[float, float]) -> tuple[float, float]:
-    if span[0] > span[1]:
-        raise UserError(f"the range runs backwards. Write [{span[1]:g}, {span[0]:g}].")
-    return span
 
 
 def _above_zero(span: tuple[float, float]) -> tuple[float, float]:
@@ -36,7 +23,7 @@ def _above_zero(span: tuple[float, float]) -> tuple[float, float]:
 
 
 Number = Annotated[float, Field(ge=-1e9, le=1e9)]
-Span = Annotated[tuple[Number, Number], BeforeValidator(_as_span), AfterValidator(_in_order)]
+Span = Annotated[tuple[Number, Number], BeforeValidator(as_pair), AfterValidator(in_order)]
 """A number, or a range that each episode draws from."""
 Place = Annotated[Span | None, BeforeValidator(lambda value: None if value == "anywhere" else value)]
 """A Span, or None for "anywhere" on the floor that the car can reach."""
@@ -53,14 +40,20 @@ class AirSettings(Settings):
     temperature_c: float = Field(20.0, ge=-40, le=60)
     humidity_pct: float = Field(65.0, ge=0, le=100)
     pressure_kpa: float = Field(101.325, ge=30, le=120)
+    background_ppm: Annotated[float, Field(ge=0, le=100_000), OrRange] = 0.0
+    """The mission's gas, everywhere, after the baseline was taken."""
+    background_swing: float = Field(0.3, ge=0, le=1)
+    """The share by which it wanders above and below that."""
 
 
 class SourceSettings(Settings):
     gas: Gas = "ethanol"
     x_m: Place = (1.0, 4.0)
     y_m: Place = (1.0, 5.0)
-    z_m: float = 0.15
+    z_m: Annotated[float, OrRange] = 0.15
     """Above the floor."""
+    radius_m: float = Field(0.1, ge=0, le=10)
+    """Of its footprint."""
     rate_mg_s: Annotated[Span, AfterValidator(_above_zero)] = (20.0, 200.0)
     start_s: float | None = Field(None, ge=-14_400, le=1e9)
     stop_s: float | None = Field(None, ge=-14_400)
@@ -125,7 +118,7 @@ class Scenario(Settings):
         plume = self.plume
         if plume.kind or plume.file:
             return plume.kind or "recorded"
-        unsteady = self.wind.meander_rad or any(source.is_timed for source in self.sources)
+        unsteady = self.wind.varies or any(source.is_timed for source in self.sources)
         asked = plume.filaments != PlumeSettings().filaments
         return "filaments" if unsteady or asked or self.wind_kind != "uniform" else "gaussian"
 
@@ -135,7 +128,7 @@ class Scenario(Settings):
             raise UserError(conflict)
         if self.plume_kind == "gaussian":
             try:
-                require_wind(self.wind.speed_m_s)
+                require_wind(ends(self.wind.speed_m_s)[0])
             except UserError as error:
                 raise UserError(f"wind.speed_m_s: {error}") from None
         released = [source.gas for source in self.sources]

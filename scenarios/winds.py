@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from olfactbot.airflow.deflection import Deflection
     from olfactbot.airflow.field import WindField
 
+OPEN_EDDIES_M, INDOOR_EDDIES_M = (3.0, 40.0), (1.5, 6.0)
+
 
 @dataclass
 class MeanWind:
@@ -26,7 +28,6 @@ class MeanWind:
     wind: Wind
     field: "WindField | None" = None
     """A solved or imported wind on its grid. Any other wind blows straight through the room's sides."""
-    deflection: "Deflection | None" = None
     average: Wind | None = None
     """The mean over time of an imported wind, which may have frames."""
 
@@ -34,6 +35,12 @@ class MeanWind:
     def steady(self) -> Wind:
         """The wind's mean over time."""
         return self.average or self.wind
+
+    @cached_property
+    def typical_m_s(self) -> float:
+        """The median horizontal speed of the air on the grid."""
+        assert self.field
+        return float(np.median(np.hypot(*self.field.velocity_m_s[~self.field.grid.solid].T[:2])))
 
     @cached_property
     def crossing_s(self) -> float:
@@ -64,17 +71,38 @@ def mean_wind(scenario: Scenario, room: Room) -> MeanWind:
 
 def episode_wind(scenario: Scenario, room: Room, rng: np.random.Generator) -> Wind:
     mean, settings = mean_wind(scenario, room), scenario.wind
-    wind = mean.wind
+    wind, grid = mean.wind, mean.field.grid if mean.field else None
     if settings.meander_rad:
         wind = MeanderingWind(wind, settings.meander_rad, settings.meander_s, rng)
     if mean.field is None and len(room.boxes_m) and scenario.plume_kind == "filaments":
         # Blowing straight into a box, the wind would heap the gas against it.
-        from olfactbot.airflow.deflection import DeflectedWind, Deflection
+        from olfactbot.airflow.deflection import DeflectedWind
 
-        profile = mean.wind if scenario.wind_kind == "profile" else UniformWind(1.0)
-        mean.deflection = mean.deflection or Deflection(room, profile)
-        wind = DeflectedWind(wind, mean.deflection)
+        deflection = _deflection(
+            room, _profile(scenario, room) if scenario.wind_kind == "profile" else UniformWind(1.0)
+        )
+        wind, grid = DeflectedWind(wind, deflection), deflection.grid
+    if settings.eddies_rad:
+        from olfactbot.airflow.eddies import EddyingWind
+
+        lengths_m = settings.eddy_lengths_m or (
+            INDOOR_EDDIES_M if grid and not grid.outdoors else OPEN_EDDIES_M
+        )
+        wind = EddyingWind(wind, drift(scenario, room), settings.eddies_rad, lengths_m, rng, grid)
     return wind
+
+
+@lru_cache(maxsize=1)
+def _deflection(room: Room, profile: LogWind | UniformWind) -> "Deflection":
+    from olfactbot.airflow.deflection import Deflection
+
+    return Deflection(room, profile)
+
+
+def drift(scenario: Scenario, room: Room) -> UniformWind:
+    """The wind that is typical of the air, which in a room is much slower than its inlets."""
+    mean, (speed_m_s, towards_rad) = mean_wind(scenario, room), rough_wind(scenario, room)
+    return UniformWind(mean.typical_m_s if mean.field and not room.outdoors else speed_m_s, towards_rad)
 
 
 def rough_wind(scenario: Scenario, room: Room) -> tuple[float, float]:
@@ -106,7 +134,7 @@ def rough_wind(scenario: Scenario, room: Room) -> tuple[float, float]:
 
 
 def _key(scenario: Scenario) -> Hashable:
-    return scenario.wind, scenario.airflow
+    return scenario.wind.model_copy(update={"eddies_rad": 0}), scenario.airflow
 
 
 def _build(scenario: Scenario, room: Room) -> MeanWind:
@@ -124,7 +152,7 @@ def _build(scenario: Scenario, room: Room) -> MeanWind:
     return MeanWind(UniformWind(scenario.wind.speed_m_s, math.radians(scenario.wind.towards_deg)))
 
 
-def _profile(scenario: Scenario, room: Room) -> Wind:
+def _profile(scenario: Scenario, room: Room) -> LogWind:
     profile = scenario.airflow.profile
     speed_m_s, height_m = profile.reference
     return LogWind(speed_m_s, profile.towards_rad, height_m, profile.roughness_m, room.floor_m)

@@ -25,7 +25,7 @@ class Deflection:
     def __init__(self, room: Room, profile: Wind) -> None:
         """`profile` says how the speed changes with height."""
         cell_m = (math.prod(np.subtract(room.high_m, room.low_m).tolist()) / CELLS) ** (1 / 3)
-        grid = make_grid(replace(room, outdoors=True, openings=()), cell_m)
+        self.grid = grid = make_grid(replace(room, outdoors=True, openings=()), cell_m)
         self.top_m = np.array([room.high_m], float)
         speeds_m_s = np.linalg.norm(profile.velocity(grid.points_m().reshape(-1, 3), 0.0), axis=1)
         shares = speeds_m_s / np.linalg.norm(profile.velocity(self.top_m, 0.0))

@@ -15,6 +15,8 @@ class Source:
     start_s: float = -math.inf
     stop_s: float = math.inf
     """The release's times count from the start of the search."""
+    radius_m: float = 0.1
+    """Of its footprint on the floor."""
 
 
 class Plume(Protocol):
