@@ -14,6 +14,7 @@ class Signals:
     """What is on the board's pins. NaN stands for a part that is not fitted."""
 
     analog_v: Sequence[float] = (0.0,) * ANALOG_INPUTS
+    """A0 to A7, and then a multiplexer's Y1 to Y3 if there is one."""
     ranges_m: Sequence[float] = (float("nan"),) * SONARS
     """Infinite where no echo comes back."""
     turn_rad_s: float = float("nan")

@@ -12,7 +12,7 @@ from olfactbot.hardware.board import MotorPins, Signals
 from olfactbot.hardware.motors import Motors
 from olfactbot.hardware.parts import Parts, Wiring
 from olfactbot.hardware.profile import Profile
-from olfactbot.hardware.protocol import ANALOG_INPUTS, CYCLE_MS, GAS_INPUTS, SONARS
+from olfactbot.hardware.protocol import ANALOG_INPUTS, CYCLE_MS, GAS_INPUTS, GAS_PINS, SONARS
 from olfactbot.messages import Point
 from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.scenarios.air import build_room
@@ -72,7 +72,8 @@ class Chassis:
 
     def _wire(self, readings: Readings) -> Signals:
         profile, supply_v = self._profile, self._profile.car.sensors.supply_v
-        analog_v = [0.0] * max(ANALOG_INPUTS, max(profile.gas_pins) + 1)
+        last_pin = max(profile.gas_pins)
+        analog_v = [0.0] * (ANALOG_INPUTS if last_pin < ANALOG_INPUTS else max(last_pin, *GAS_PINS) + 1)
         for pin, volts in zip(profile.gas_pins, readings.volts.tolist(), strict=True):
             analog_v[pin] = volts
         for pin, wind_m_s in enumerate(readings.wind_m_s or (), GAS_INPUTS):

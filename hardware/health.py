@@ -41,16 +41,17 @@ def failures(profile: Profile, reading: Reading) -> dict[str, str]:
     """What is wrong with each part that looks broken in this reading, and its cure."""
     car, found = profile.car, {}
     counts = (reading.volts * (ADC_COUNTS / car.sensors.supply_v)).tolist()
-    channels = zip(car.sensors.channels, car.sensors.channel_models, profile.gas_pins, counts, strict=True)
-    for channel, model, pin, count in channels:
+    marks = map(profile.gas_pin_name, profile.gas_pins)
+    channels = zip(car.sensors.channels, car.sensors.channel_models, marks, counts, strict=True)
+    for channel, model, mark, count in channels:
         if count < 0.5:
             found[channel.name] = (
-                f"is dead: A{pin} reads 0 V. Check the sensor's socket, its heater's supply and its wire. "
+                f"is dead: {mark} reads 0 V. Check the sensor's socket, its heater's supply and its wire. "
                 "If it warms but stays at 0 V, fit a larger load resistor"
             )
         elif count >= ADC_COUNTS - RAIL_COUNTS:
             found[channel.name] = (
-                f"is saturated: A{pin} reads the full supply. Look for a short or a missing load resistor, "
+                f"is saturated: {mark} reads the full supply. Look for a short or a missing load resistor, "
                 "or use less gas or a smaller load"
             )
         elif (ratio := resistance_ratio(channel, model, count)) > COLD_RATIO:

@@ -11,13 +11,13 @@
 #include <simavr/sim_avr.h>
 
 enum { HZ = 16000000, BYTE_CYCLES = HZ / 11520, WHEELS = 4, SONARS = 5, LINE_BYTES = 1 << 16, LATCHED_S = 86400 };
-enum { DDRA = 0x21, PORTA = 0x22, PORTE = 0x2E, PORTH = 0x102, TCCR3A = 0x90, TCCR4A = 0xA0 };
+enum { DDRA = 0x21, PORTA = 0x22, DDRC = 0x27, PORTC = 0x28, PORTE = 0x2E, PORTH = 0x102, TCCR3A = 0x90, TCCR4A = 0xA0 };
 enum { PCIFR = 0x3B, PCICR = 0x68, PCMSK2 = 0x6D };
 enum { GYRO_ADDRESS = 0x68, GYRO_CONFIG = 0x1B, GYRO_ZOUT_H = 0x47, PWR_MGMT_1 = 0x6B, ASLEEP = 0x40 };
 
 /* NaN stands for a part that is not fitted. */
 typedef struct {
-  double analog_v[8], ranges_m[SONARS], turn_rad_s, supply_v;
+  double analog_v[11], ranges_m[SONARS], turn_rad_s, supply_v;
   int ticks[WHEELS], bumper;
   double echo_holds_s[SONARS];
 } Signals;
@@ -117,6 +117,14 @@ static void on_i2c(avr_irq_t *line, uint32_t value, void *param) {
   avr_raise_irq(irq(mega, AVR_IOCTL_TWI_GETIRQ(0), TWI_IRQ_INPUT), avr_twi_irq_msg(answer, message.addr, data));
 }
 
+/* A 74HC4051 before A0, with S0 on PC1 and S1 on PC0. Inputs 8 to 10 are its Y1 to Y3. */
+static void on_conversion(avr_irq_t *line, uint32_t value, void *param) {
+  Mega *mega = param;
+  int levels = mega->avr->data[PORTC] & mega->avr->data[DDRC], way = (levels >> 1 & 1) | (levels & 1) << 1;
+  const double *volts = mega->signals.analog_v;
+  avr_raise_irq(irq(mega, AVR_IOCTL_ADC_GETIRQ, 0), lround(1000 * volts[way && !isnan(volts[8]) ? 7 + way : 0]));
+}
+
 static void on_byte(avr_irq_t *line, uint32_t byte, void *param) {
   Mega *mega = param;
   mega->outgoing[mega->outgoing_count++] = byte;
@@ -161,6 +169,7 @@ Mega *mega_open(uint8_t *program, int size) {
   avr_ioctl(avr, AVR_IOCTL_UART_SET_FLAGS('0'), &no_flags);
   avr_irq_register_notify(irq(mega, AVR_IOCTL_UART_GETIRQ('0'), UART_IRQ_OUTPUT), on_byte, mega);
   avr_irq_register_notify(irq(mega, AVR_IOCTL_TWI_GETIRQ(0), TWI_IRQ_OUTPUT), on_i2c, mega);
+  avr_irq_register_notify(irq(mega, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_OUT_TRIGGER), on_conversion, mega);
   for (int index = 0; index < SONARS; index++) {
     mega->parts[index] = (Part){mega, index};
     avr_irq_register_notify(irq(mega, AVR_IOCTL_IOPORT_GETIRQ('C'), 7 - index), on_trigger, &mega->parts[index]);
@@ -178,8 +187,9 @@ int mega_run(Mega *mega, const Signals *signals, const uint8_t *received, int co
   mega->outgoing = sent;
   mega->outgoing_count = 0;
   avr->vcc = avr->avcc = lround(1000 * signals->supply_v);
-  for (int input = 0; input < 8; input++)
+  for (int input = 1; input < 8; input++)
     avr_raise_irq(irq(mega, AVR_IOCTL_ADC_GETIRQ, input), lround(1000 * signals->analog_v[input]));
+  set_pin(mega, 'D', 7, isnan(signals->analog_v[8]) != 0);
   set_pin(mega, 'C', 2, !signals->bumper);
   for (int wheel = 0; wheel < WHEELS; wheel++) {
     show_encoder(mega, wheel);

@@ -11,6 +11,7 @@ from olfactbot.hardware.driver import SILENCE_S, Driver, Reading
 from olfactbot.hardware.faults import STALL, CarFault, Halted
 from olfactbot.hardware.protocol import (
     ADC_COUNTS,
+    ANALOG_INPUTS,
     CYCLE_MS,
     REPORT_FRAME_BYTES,
     Deframer,
@@ -66,6 +67,7 @@ class NativeDriver(Driver):
         # A number that no report left over from an earlier connection is likely to carry.
         self._sequence = secrets.randbelow(1 << 16)
         self._deframer, self._heard, self._greeted = Deframer(), b"", False
+        self._frame_bytes = REPORT_FRAME_BYTES
         # Our firmware speaks first, so nothing is ever written to a device that might misread it.
         heard = False
         while not heard and self.port.time_s() < deadline_s:
@@ -81,7 +83,13 @@ class NativeDriver(Driver):
                 "upload the sketch from `olfactbot car firmware`. A car that runs ros_arduino_bridge needs "
                 '`profile="ros_arduino_bridge"`',
             )
+        if max(self.profile.gas_pins) >= len(report.analog):
+            raise CarFault(
+                f"The profile has gas sensors on a multiplexer, but the car on {self.port.name} reports none. "
+                "Wire pin 38 to ground, and upload the sketch from `olfactbot car firmware`."
+            )
         self._greeted, self._latest = True, report
+        self._frame_bytes = len(protocol.frame(report.pack()))
         self.CAUTION = None if report.revised else OUTDATED
         self._time_ms = self._due_ms = self._yaw = 0
         self._ticks = [0] * self.profile.car.encoders
@@ -125,7 +133,7 @@ class NativeDriver(Driver):
     def _receive(self) -> Iterator[Report]:
         # Two zeros mark where frames meet. Asking for just the rest of this one wakes us once a report.
         begun = len(self._heard) - self._heard.rfind(b"\0\0") - 1
-        data = self.port.read(REPORT_FRAME_BYTES - begun % REPORT_FRAME_BYTES)
+        data = self.port.read(self._frame_bytes - begun % self._frame_bytes)
         self._heard = (self._heard + data)[-100:]
         for message in self._deframer.feed(data):
             if report := Report.unpack(message):
@@ -159,7 +167,8 @@ class NativeDriver(Driver):
         # The dividers share the converter's supply, so a count is a fraction of it, whatever it really is.
         fractions = [count / ADC_COUNTS for count in report.analog]
         forward, left = (
-            board.wind_full_scale_m_s * (2 * part - 1) for part in fractions[protocol.GAS_INPUTS :]
+            board.wind_full_scale_m_s * (2 * part - 1)
+            for part in fractions[protocol.GAS_INPUTS : ANALOG_INPUTS]
         )
         unheard = {protocol.NO_SONAR: math.nan, protocol.NO_ECHO: math.inf}
         ranges_mm = report.ranges_mm[: len(car.range_finders.angles_deg)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from olfactbot.hardware.board import Signals
 from olfactbot.hardware.motors import Motors
 from olfactbot.hardware.profile import Profile
-from olfactbot.hardware.protocol import GAS_INPUTS, WHEELS
+from olfactbot.hardware.protocol import ANALOG_INPUTS, GAS_INPUTS, WHEELS
 
 Axes = tuple[tuple[float, float], tuple[float, float]]
 
@@ -52,9 +52,9 @@ class Wiring:
         analog_v = list(sound.analog_v)
         self._cool(analog_v, sound.supply_v, seconds)
         if self._profile.car.anemometer:
-            calm_v = sound.supply_v / 2
-            forward_v, left_v = (volts - calm_v for volts in analog_v[GAS_INPUTS:])
-            analog_v[GAS_INPUTS:] = (calm_v + a * forward_v + b * left_v for a, b in parts.wind_axes)
+            calm_v, wind = sound.supply_v / 2, slice(GAS_INPUTS, ANALOG_INPUTS)
+            forward_v, left_v = (volts - calm_v for volts in analog_v[wind])
+            analog_v[wind] = (calm_v + a * forward_v + b * left_v for a, b in parts.wind_axes)
         return replace(sound, analog_v=analog_v, ranges_m=ranges_m, ticks=self._ticks, echo_holds_s=holds_s)
 
     def _cool(self, analog_v: list[float], supply_v: float, seconds: float) -> None:

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from olfactbot.car import Car
 from olfactbot.errors import UserError, suggest
-from olfactbot.hardware.protocol import GAS_INPUTS, SONARS
+from olfactbot.hardware.protocol import GAS_PINS, MULTIPLEXED_PINS, SONARS
 from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.settings import Settings, read_toml, validate
 
@@ -31,7 +31,10 @@ class BoardSettings(Settings):
     motor_rpm: float = Field(330.0, ge=10, le=3000)
     """A wheel's free speed at full power."""
     gas_pins: tuple[Pin, ...] | None = None
-    """Each channel's analog input: 0 for A0. They go in order from A0, if left out."""
+    """Each channel's analog input: 0 for A0, and for our firmware 8 to 10 for a multiplexer's Y1 to Y3.
+
+    They go in order from A0, if left out.
+    """
     sonar_pins: tuple[Pin, ...] = ()
     """For ros_arduino_bridge, each range finder's pin."""
     reserved_pins: tuple[Pin, ...] | None = None
@@ -69,8 +72,16 @@ class Profile(Settings):
 
     @property
     def gas_pins(self) -> tuple[int, ...]:
-        in_order = tuple(range(len(self.car.sensors.channels)))
-        return in_order if self.board.gas_pins is None else self.board.gas_pins
+        if self.board.gas_pins is not None:
+            return self.board.gas_pins
+        count = len(self.car.sensors.channels)
+        return GAS_PINS[:count] if self.board.firmware == "olfactbot" else tuple(range(count))
+
+    def gas_pin_name(self, pin: int) -> str:
+        """One of `gas_pins`, as it is marked on the board or on the multiplexer."""
+        if self.board.firmware == "olfactbot" and pin in MULTIPLEXED_PINS:
+            return f"Y{MULTIPLEXED_PINS.index(pin) + 1}"
+        return f"A{pin}"
 
     @property
     def ticks_per_rad(self) -> float:
@@ -94,6 +105,13 @@ class Profile(Settings):
             raise UserError(f"a real car needs a car.control_hz from {MIN_HZ} to {MAX_HZ}.")
         if car.climate_sensor:
             raise UserError("neither firmware reads a climate sensor. Set car.climate_sensor = false.")
+        if self.board.firmware == "olfactbot" and (
+            channels > len(GAS_PINS) or {*self.gas_pins} - {*GAS_PINS}
+        ):
+            raise UserError(
+                f"the firmware reads at most {len(GAS_PINS)} gas channels, on board.gas_pins 0 to 5 and, "
+                "through a multiplexer, 8 to 10."
+            )
         if len(self.gas_pins) != channels or len(set(self.gas_pins)) != channels:
             raise UserError(f"board.gas_pins must give each of the {channels} channels a pin of its own.")
         if (top_m_s := self.board.motor_rpm / 60 * math.tau * car.wheel_radius_m) < car.max_speed_m_s:
@@ -108,10 +126,6 @@ class Profile(Settings):
         return self
 
     def _check_our_board(self) -> None:
-        if max(self.gas_pins) >= GAS_INPUTS:
-            raise UserError(
-                f"the firmware reads at most {GAS_INPUTS} gas channels, on board.gas_pins 0 to 5."
-            )
         if len(self.car.range_finders.angles_deg) > SONARS:
             raise UserError(f"the firmware reads at most {SONARS} of car.range_finders.angles_deg.")
         if self.board.sonar_pins:

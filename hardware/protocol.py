@@ -15,6 +15,9 @@ COMMAND_TIMEOUT_MS = 380
 
 WHEELS = ("front left", "front right", "rear left", "rear right")
 GAS_INPUTS, ANALOG_INPUTS, SONARS = 6, 8, 5
+MULTIPLEXED_PINS = (8, 9, 10)
+"""What a profile calls the inputs Y1 to Y3 of a multiplexer."""
+GAS_PINS = (*range(GAS_INPUTS), *MULTIPLEXED_PINS)
 ADC_COUNTS = 1024
 BANDGAP_V = 1.1
 YAW_PER_DEGREE = 65_500
@@ -47,6 +50,7 @@ _REQUESTS = {
     for kind, values in {Kind.HELLO: "", Kind.ARM: "HHB", Kind.DRIVE: "hh", Kind.STOP: ""}.items()
 }
 _REPORT = struct.Struct("<3sHIBB4HI8HH5H")
+_MULTIPLEXED_BYTES, _MULTIPLEXED_SHIFTS = 4, (0, 10, 20)
 
 
 class Request(NamedTuple):
@@ -78,6 +82,7 @@ class Report(NamedTuple):
     ticks: tuple[int, ...]
     yaw: int
     analog: tuple[int, ...]
+    """A0 to A7, and then the multiplexer's inputs if the board has one."""
     bandgap: int
     ranges_mm: tuple[int, ...]
     revised: bool = True
@@ -86,17 +91,27 @@ class Report(NamedTuple):
     def pack(self) -> bytes:
         flags = self.bumper | self.gyro_works << 1 | self.revised << 2
         start = HEADER, self.sequence, self.uptime_ms, self.state, flags
-        return _REPORT.pack(*start, *self.ticks, self.yaw, *self.analog, self.bandgap, *self.ranges_mm)
+        direct, multiplexed = self.analog[:ANALOG_INPUTS], self.analog[ANALOG_INPUTS:]
+        message = _REPORT.pack(*start, *self.ticks, self.yaw, *direct, self.bandgap, *self.ranges_mm)
+        if not multiplexed:
+            return message
+        packed = sum(count << shift for count, shift in zip(multiplexed, _MULTIPLEXED_SHIFTS, strict=True))
+        return message + packed.to_bytes(_MULTIPLEXED_BYTES, "little")
 
     @classmethod
     def unpack(cls, message: bytes) -> "Report | None":
-        if len(message) != _REPORT.size:
+        if len(message) - _REPORT.size not in (0, _MULTIPLEXED_BYTES):
             return None
-        fields = _REPORT.unpack(message)
+        fields = _REPORT.unpack_from(message)
         header, sequence, uptime_ms, state, flags = fields[:5]
         if header != HEADER or state >= len(State):
             return None
-        sensors = fields[5:9], fields[9], fields[10:18], fields[18], fields[19:]
+        analog = fields[10:18]
+        if packed := message[_REPORT.size :]:
+            analog += tuple(
+                (int.from_bytes(packed, "little") >> at) % ADC_COUNTS for at in _MULTIPLEXED_SHIFTS
+            )
+        sensors = fields[5:9], fields[9], analog, fields[18], fields[19:]
         bumper, gyro_works, revised = (bool(flags >> bit & 1) for bit in range(3))
         return cls(sequence, uptime_ms, State(state), bumper, gyro_works, *sensors, revised)
 

@@ -1,6 +1,7 @@
 """The compiled firmware on a simulated ATmega2560, through simavr and the shim in mega.c."""
 
 import ctypes
+import math
 import shutil
 import subprocess
 import weakref
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from olfactbot.errors import UserError
 from olfactbot.hardware.board import MotorPins, Signals
-from olfactbot.hardware.protocol import ANALOG_INPUTS, SONARS, WHEELS
+from olfactbot.hardware.protocol import ANALOG_INPUTS, MULTIPLEXED_PINS, SONARS, WHEELS
 from olfactbot.hardware.sketch import write_sketch
 
 HOW_TO_INSTALL = (
@@ -59,7 +60,7 @@ def _run(*command: str | Path) -> str:
 
 class _Signals(ctypes.Structure):
     _fields_ = (
-        ("analog_v", ctypes.c_double * ANALOG_INPUTS),
+        ("analog_v", ctypes.c_double * (ANALOG_INPUTS + len(MULTIPLEXED_PINS))),
         ("ranges_m", ctypes.c_double * SONARS),
         ("turn_rad_s", ctypes.c_double),
         ("supply_v", ctypes.c_double),
@@ -94,6 +95,8 @@ class SimulatedMega:
 
     def run(self, signals: Signals, received: bytes, seconds: float) -> bytes:
         analog, ranges, ticks = tuple(signals.analog_v), tuple(signals.ranges_m), tuple(signals.ticks)
+        if len(analog) == ANALOG_INPUTS:
+            analog += (math.nan,) * len(MULTIPLEXED_PINS)
         holds_s = tuple(signals.echo_holds_s)
         pins = _Signals(analog, ranges, signals.turn_rad_s, signals.supply_v, ticks, signals.bumper, holds_s)
         sent = ctypes.create_string_buffer(64 + int(20_000 * seconds))

@@ -21,7 +21,7 @@ NUMBER = r"[0-9]*\.?[0-9]+"
 PORT_HELP = (
     "A device, a USB identity from `car ports`, a pyserial URL, or auto for the one Arduino plugged in."
 )
-CAR_HELP = "A car profile: standard, two_mq3, ros_arduino_bridge or a TOML file."
+CAR_HELP = "A car profile: standard, mast, two_mq3, ros_arduino_bridge or a TOML file."
 
 PortName = Annotated[str, typer.Option("--port", metavar="PORT", help=PORT_HELP)]
 ProfileName = Annotated[str, typer.Option("--car", metavar="PROFILE", help=CAR_HELP)]

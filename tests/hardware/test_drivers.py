@@ -8,6 +8,7 @@ import pytest
 
 from olfactbot.hardware import virtual
 from olfactbot.hardware.bridge_emulator import EmulatedBridge
+from olfactbot.hardware.connection import connect
 from olfactbot.hardware.emulator import EmulatedMega
 from olfactbot.hardware.faults import CarFault, Halted
 from olfactbot.hardware.profile import load_profile
@@ -170,3 +171,22 @@ def test_a_reboot_is_named_and_the_car_stays_stopped(rig, profile, bootloader_s)
     rig.wait(0.1)
     assert not driver.armed and not any(rig.board.duties)
     assert rig.board.powered_s <= reset_s + (0.021 if bootloader_s else 0.3)
+
+
+def test_a_mast_is_read_through_the_multiplexer_without_upsetting_the_other_inputs(rig, board):
+    rig = rig(board, profile="mast")
+    rig.board.force(analog_v=[0.4 * (pin + 1) for pin in range(11)])
+    reading = rig.driver().rest(0.2)[-1]
+    assert reading.volts == pytest.approx([0.4, 0.8, 1.2, 1.6, 2, 2.4, 3.6, 4, 4.4], abs=0.01)
+    assert reading.wind_m_s == pytest.approx((0.6, 1.4), abs=0.02)
+    assert reading.reference_v == pytest.approx(5, abs=0.03)
+
+
+def test_the_mast_profile_is_refused_on_a_board_without_the_multiplexer(rig, board):
+    with pytest.raises(CarFault, match="pin 38"):
+        connect(rig(board).port(), load_profile("mast"))
+
+
+def test_a_car_with_a_mast_still_serves_as_the_standard_car(rig, board):
+    with connect(rig(board, profile="mast").port(), load_profile("standard")) as driver:
+        assert driver.rest(0.2)[-1].volts.shape == (6,)

@@ -8,7 +8,7 @@ from olfactbot.hardware.profile import Profile, equip, load_profile
 from olfactbot.sensors.catalogue import CATALOGUE
 from olfactbot.units import ppm_per_mg_m3
 
-SEVEN = [{"name": f"c{n}", "model": "MQ-2", "head": ("left", "right")[n % 2]} for n in range(7)]
+TEN = [{"name": f"c{n}", "model": "MQ-2", "head": ("left", "right")[n % 2]} for n in range(10)]
 
 
 def test_the_standard_profile_is_the_simulators_car():
@@ -25,7 +25,8 @@ def test_overrides_win_over_the_profile_and_the_profile_over_the_scenario():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"car.sensors.channels": SEVEN}, "at most 6 gas channels"),
+        ({"car.sensors.channels": TEN}, "at most 9 gas channels"),
+        ({"board.gas_pins": [0, 1, 2, 3, 4, 6]}, "0 to 5"),
         ({"car.range_finders.angles_deg": [0] * 6}, "at most 5"),
         ({"car.control_hz": 2}, "from 5 to 50"),
         ({"car.climate_sensor": True}, "climate_sensor = false"),

@@ -75,21 +75,23 @@ bool receive(Request &request) {
   return false;
 }
 
-void send(const Report &report) {
+// Sends the first `size` bytes.
+void send(const Report &report, uint8_t size) {
   uint8_t frame[2 + sizeof report + CRC_BYTES + 1] = {};
   static_assert(sizeof frame < SERIAL_TX_BUFFER_SIZE, "a report must fit the buffer, or writing would block");
-  if (LINK.availableForWrite() < (int)sizeof frame) return;
-  memcpy(frame + 2, &report, sizeof report);
-  uint32_t crc = crc32(frame + 2, sizeof report);
-  memcpy(frame + 2 + sizeof report, &crc, CRC_BYTES);
+  uint8_t length = sizeof frame - sizeof report + size;
+  if (LINK.availableForWrite() < length) return;
+  memcpy(frame + 2, &report, size);
+  uint32_t crc = crc32(frame + 2, size);
+  memcpy(frame + 2 + size, &crc, CRC_BYTES);
   uint8_t code = 1;
-  for (uint8_t at = 2; at < sizeof frame; at++) {
+  for (uint8_t at = 2; at < length; at++) {
     if (frame[at] == 0) {
       frame[code] = at - code;
       code = at;
     }
   }
-  LINK.write(frame, sizeof frame);
+  LINK.write(frame, length);
 }
 
 }  // namespace link

@@ -86,9 +86,10 @@ void sendReport(uint32_t nowMs) {
   for (uint8_t index = 0; index < WHEELS; index++) report.ticks[index] = wheels::all[index].counted;
   report.yaw = gyro::yaw;
   memcpy(report.analog, analog::counts, sizeof report.analog);
-  report.bandgap = analog::counts[ANALOG_INPUTS];
+  report.bandgap = analog::counts[analog::BANDGAP];
   memcpy(report.rangesMm, sonars::rangesMm, sizeof report.rangesMm);
-  link::send(report);
+  report.multiplexed = analog::multiplexed();
+  link::send(report, analog::hasMultiplexer ? sizeof report : offsetof(Report, multiplexed));
 }
 
 void cycle(uint32_t nowMs) {

@@ -23,6 +23,11 @@ const WheelPins WHEEL_PINS[] = {
 // Six gas channels, then the wind sensor's forward and left outputs. They must stay within A0-A7.
 const uint8_t ANALOG_PINS[] = {A0, A1, A2, A3, A4, A5, A6, A7};
 
+// For three more gas channels, a 74HC4051 feeds the first analog pin: Y0 takes that pin's own sensor, and Y1-Y3
+// the mast's. These are its S0 and S1. A wire from MULTIPLEXER_FITTED_PIN to ground says that it is there.
+const uint8_t MULTIPLEXER_PINS[] = {36, 37};
+const uint8_t MULTIPLEXER_FITTED_PIN = 38;
+
 struct SonarPins {
   uint8_t trigger, echo;
 };

@@ -3,7 +3,7 @@
 #include <Arduino.h>
 
 const uint8_t HEADER[] = {'O', 'B', 1};
-const uint8_t WHEELS = 4, ANALOG_INPUTS = 8, SONARS = 5;
+const uint8_t WHEELS = 4, ANALOG_INPUTS = 8, MULTIPLEXED_INPUTS = 3, SONARS = 5;
 const uint16_t CYCLE_MS = 20, COMMAND_TIMEOUT_MS = 380;
 const uint16_t NO_SONAR = 0, NO_ECHO = 0xFFFF;
 
@@ -45,4 +45,5 @@ struct Report {
   uint16_t analog[ANALOG_INPUTS];
   uint16_t bandgap;
   uint16_t rangesMm[SONARS];
+  uint32_t multiplexed;  // 10 bits an input, to fit the serial buffer; sent only if a multiplexer is fitted
 };
