@@ -14,6 +14,7 @@ from olfactbot.envs.tasks import FindSource, Task
 from olfactbot.envs.world import World
 from olfactbot.errors import UserError
 from olfactbot.messages import Command, Mission, Observation, Outcome, Point, Pose, can_be_obeyed
+from olfactbot.rooms.room import Room
 from olfactbot.scenarios import Scenario
 from olfactbot.scenarios.air import build_room
 from olfactbot.scenarios.layout import build_mission, draw_layout, draw_start
@@ -45,6 +46,8 @@ class CarEnv(gymnasium.Env[Any, Any]):
     Declaring terminates an episode. The time limit truncates it, and so does moving under 0.1 m in 30 s.
     """
 
+    room: Room
+    """The episode's, with the boxes that the mission's map lacks."""
     mission: Mission
     task: Task
     observation: Observation
@@ -56,9 +59,10 @@ class CarEnv(gymnasium.Env[Any, Any]):
         self, scenario: Scenario, robot: Robot, *, task: MakeTask = FindSource, reward: Reward | None = None
     ) -> None:
         self.scenario, self.robot = scenario, robot
-        self.room = build_room(scenario)
         self._make_task, self._reward = task, reward
-        self._observations = ObservationLayout(scenario.car, self.room, scenario.search.time_limit_s)
+        self._observations = ObservationLayout(
+            scenario.car, self._prepare_room(), scenario.search.time_limit_s
+        )
         self.observation_space = self._observations.space
         self.action_space = action_space()
         self.outcome: Outcome | None = None
@@ -150,6 +154,11 @@ class CarEnv(gymnasium.Env[Any, Any]):
 
     def close(self) -> None:
         self.robot.close()
+
+    def _prepare_room(self) -> Room:
+        """Set `room`, and return one that is large enough for every episode's."""
+        self.room = build_room(self.scenario)
+        return self.room
 
     def _begin(self) -> Mission:
         """Where the scenario gives ranges, the start is the one that a simulation with this seed has."""

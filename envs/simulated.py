@@ -1,6 +1,7 @@
 """The simulated car as an environment."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +13,21 @@ from olfactbot.envs.spaces import check_render_mode
 from olfactbot.envs.tasks import TASKS
 from olfactbot.envs.world import World
 from olfactbot.messages import Mission, Observation
+from olfactbot.rooms.room import Room
 from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.scenarios.briefing import as_an_operator_knows_it
+from olfactbot.scenarios.homes import LARGEST
 from olfactbot.scenarios.layout import build_mission
+from olfactbot.scenarios.rooms import RoomSettings
 
 if TYPE_CHECKING:
     from olfactbot.envs.rendering import Renderer
+
+
+@lru_cache(maxsize=32)
+def _room_of(settings: RoomSettings, plan: int) -> Room:
+    """Episodes on one plan share its room, and so its wind."""
+    return settings.model_copy(update={"plans": (plan, plan)}).build()
 
 
 class SimulatedCarEnv(CarEnv):
@@ -34,6 +44,8 @@ class SimulatedCarEnv(CarEnv):
     metadata: dict[str, Any] = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
     world: World
     robot: SimulatedRobot
+    plan_number: int | None = None
+    """The episode's floor plan, if `room.plans` gives several."""
 
     def __init__(
         self,
@@ -77,7 +89,17 @@ class SimulatedCarEnv(CarEnv):
         if self._renderer:
             self._renderer.close()
 
+    def _prepare_room(self) -> Room:
+        if not (self.scenario.room.plans and self.scenario.room.varies):
+            return super()._prepare_room()
+        self.room = _room_of(self.scenario.room, self.scenario.room.plans[0])
+        return LARGEST
+
     def _begin(self) -> Mission:
+        if (plans := self.scenario.room.plans) and self.scenario.room.varies:
+            # From a stream of its own, so that the seed gives the same episode with this plan alone.
+            self.plan_number = int(self.np_random.spawn(1)[0].integers(*plans, endpoint=True))
+            self.room = _room_of(self.scenario.room, self.plan_number)
         self.world = World(self.scenario, self.room, self.np_random)
         self.robot.place(self.world, self.world.layout.start, self.np_random)
         exact = build_mission(self.world.scenario, self.room, self.world.layout.start)

@@ -71,6 +71,7 @@ class VectorCarEnv(VectorEnv[Observations, Floats, Any]):
             "PyBullet": physics != "kinematic",
             "rendering": render_mode is not None,
             "peak searches": self.scenario.search.goal == "peak",
+            "choice of floor plans": self.scenario.room.varies,
             "same-step resets": self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP,
         }.items():
             if wanted:

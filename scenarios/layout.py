@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from olfactbot.arrays import Floats
+from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
 from olfactbot.messages import Mission, Point, Pose
 from olfactbot.odometry import wrap
 from olfactbot.plumes.plume import Source
 from olfactbot.ranges import draw, ends
-from olfactbot.rooms.plan import FloorPlan
+from olfactbot.rooms.plan import FLOOR_TOLERANCE_M, FloorPlan
 from olfactbot.rooms.room import Room
 from olfactbot.rooms.routes import FloorCells
 from olfactbot.scenarios.air import build_air
@@ -21,6 +21,7 @@ from olfactbot.scenarios.winds import rough_wind
 ATTEMPTS = 2000
 LAYOUT_ATTEMPTS = 30
 MARGIN_M = 0.03
+HIGHEST_FURNITURE_M = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,24 @@ class Layout:
 
 def draw_layout(scenario: Scenario, room: Room, rng: np.random.Generator) -> Layout:
     """A layout in which the car can reach a goal."""
+    # Drawn once, or the attempts that fail would change the share.
+    raised = [each.on_furniture > 0 and rng.random() < each.on_furniture for each in scenario.sources]
     try:
-        for _ in range(LAYOUT_ATTEMPTS):
-            sources = tuple(_draw_source(scenario, n, room, rng) for n in range(len(scenario.sources)))
+        for attempts_left in reversed(range(LAYOUT_ATTEMPTS)):
+            sources = tuple(_draw_source(scenario, n, room, rng, up) for n, up in enumerate(raised))
             goals_m = tuple(source.position_m[:2] for source in sources if source.gas == scenario.search.gas)
             peak = _Peak(scenario, room, sources, rng) if scenario.search.goal == "peak" else None
             goals_m = (peak.point_m,) if peak else goals_m
-            start = draw_start(scenario, room, rng, goals_m, peak)
+            try:
+                start = draw_start(scenario, room, rng, goals_m, peak)
+            except UserError:
+                # In the middle of a small room, a source may have no start far enough away.
+                if attempts_left and any(map(_is_anywhere, scenario.sources)):
+                    continue
+                raise
             layout = Layout(room, sources, goals_m, start)
             layout = replace(layout, room=_with_crates(scenario, layout, rng))
-            if _is_solvable(scenario, layout):
+            if _is_solvable(scenario, layout, raised):
                 return layout
         raise UserError(
             "the car cannot get from its start to within search.found_radius_m of a source. Move one of "
@@ -59,7 +68,7 @@ def draw_layout(scenario: Scenario, room: Room, rng: np.random.Generator) -> Lay
 def build_mission(scenario: Scenario, room: Room, start: Pose) -> Mission:
     search, (speed_m_s, towards_rad) = scenario.search, rough_wind(scenario, room)
     return Mission(
-        room=room,
+        room=room.as_mapped(),
         start=start,
         gas=search.gas,
         car=scenario.car,
@@ -100,7 +109,9 @@ class _Peak:
         return self._plume.concentration(np.array([(*point, self._height_m) for point in points_m]))[:, 0]
 
 
-def _draw_source(scenario: Scenario, number: int, room: Room, rng: np.random.Generator) -> Source:
+def _draw_source(
+    scenario: Scenario, number: int, room: Room, rng: np.random.Generator, on_furniture: bool
+) -> Source:
     settings = scenario.sources[number]
     xs_m, ys_m = _spans(settings, room)
     for axis, (low, high) in enumerate([xs_m, ys_m, np.add(room.floor_m, ends(settings.z_m))]):
@@ -110,13 +121,14 @@ def _draw_source(scenario: Scenario, number: int, room: Room, rng: np.random.Gen
                 f"sources.{number}.{'xyz'[axis]}_m is outside the room. "
                 f"Keep it between {room.low_m[axis] - zero_m:g} and {room.high_m[axis] - zero_m:g}."
             )
-    plan = FloorPlan(room)
+    plan, base_m, in_the_open = FloorPlan(room), room.floor_m, _is_anywhere(settings) and not on_furniture
     for _ in range(ATTEMPTS):
-        position_m = (rng.uniform(*xs_m), rng.uniform(*ys_m), room.floor_m + draw(settings.z_m, rng))
-        if _is_anywhere(settings) and plan.clearance(*position_m[:2]) < scenario.car.radius_m + MARGIN_M:
+        if on_furniture:
+            xs_m, ys_m, base_m = _draw_furniture(room, settings.radius_m, rng)
+        position_m = (rng.uniform(*xs_m), rng.uniform(*ys_m), base_m + draw(settings.z_m, rng))
+        if in_the_open and plan.clearance(*position_m[:2]) < scenario.car.radius_m + MARGIN_M:
             continue
-        inside = (room.boxes_m[:, :3] <= position_m) & (position_m < room.boxes_m[:, 3:])
-        if not inside.all(axis=1).any():
+        if position_m[2] <= room.high_m[2] and not _is_in_a_box(room, np.array(position_m)):
             return Source(
                 settings.gas,
                 position_m,
@@ -126,6 +138,27 @@ def _draw_source(scenario: Scenario, number: int, room: Room, rng: np.random.Gen
                 settings.radius_m,
             )
     raise UserError(f"sources.{number} is inside a box. Move it into the air.")
+
+
+def _draw_furniture(room: Room, radius_m: float, rng: np.random.Generator) -> tuple[Point, Point, float]:
+    """The spans of x and y in which a footprint fits on one of the low boxes, and the level of its top."""
+    boxes = room.boxes_m
+    heights_m = boxes[:, 5] - room.floor_m
+    is_low = (heights_m > FLOOR_TOLERANCE_M) & (heights_m <= HIGHEST_FURNITURE_M)
+    boxes = boxes[is_low & (boxes[:, 3:5] - boxes[:, :2] > 2 * radius_m).all(axis=1)]
+    if not len(boxes):
+        raise UserError(
+            f"on_furniture needs a box that is wider than the source and at most {HIGHEST_FURNITURE_M:g} m "
+            "high. Add one to room.boxes."
+        )
+    west, south, _, east, north, top = rng.choice(boxes).tolist()
+    return (west + radius_m, east - radius_m), (south + radius_m, north - radius_m), top
+
+
+def _is_in_a_box(room: Room, points_m: Floats) -> Bools:
+    points_m = points_m[..., None, :]
+    inside = (room.boxes_m[:, :3] <= points_m) & (points_m < room.boxes_m[:, 3:])
+    return np.asarray(inside.all(axis=-1).any(axis=-1))
 
 
 def _spans(settings: SourceSettings | StartSettings, room: Room) -> tuple[Point, Point]:
@@ -185,7 +218,7 @@ def _with_crates(scenario: Scenario, layout: Layout, rng: np.random.Generator) -
     raise UserError("the crates do not fit in the room. Lower crates.count or crates.size_m.")
 
 
-def _is_solvable(scenario: Scenario, layout: Layout) -> bool:
+def _is_solvable(scenario: Scenario, layout: Layout, raised: list[bool]) -> bool:
     plan = FloorPlan(layout.room)
     if not layout.goals_m or not len(plan.obstacles_m):
         return True
@@ -195,7 +228,15 @@ def _is_solvable(scenario: Scenario, layout: Layout) -> bool:
     def gap_m(place_m: tuple[float, ...]) -> float:
         return float(np.hypot(cells.xs_m[i] - place_m[0], cells.ys_m[j] - place_m[1]).min(initial=math.inf))
 
-    placed = zip(scenario.sources, layout.sources, strict=True)
-    if any(_is_anywhere(settings) and gap_m(source.position_m) > cells.cell_m for settings, source in placed):
-        return False
+    def is_in_sight(place_m: tuple[float, ...]) -> bool:
+        """Whether the car can come within the found radius, other than behind a wall."""
+        ends_m = np.column_stack([cells.xs_m[i], cells.ys_m[j], np.full(len(i), place_m[2])])
+        near = np.linalg.norm(ends_m - place_m, axis=1) <= scenario.search.found_radius_m
+        return not _is_in_a_box(layout.room, np.linspace(place_m, ends_m[near], 20)).any(axis=0).all()
+
+    for settings, source, on_furniture in zip(scenario.sources, layout.sources, raised, strict=True):
+        if on_furniture and not is_in_sight(source.position_m):
+            return False
+        if not on_furniture and _is_anywhere(settings) and gap_m(source.position_m) > cells.cell_m:
+            return False
     return min(map(gap_m, layout.goals_m)) <= max(scenario.search.found_radius_m, cells.cell_m)

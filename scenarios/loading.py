@@ -1,8 +1,10 @@
 """Finding a scenario by name or path, and applying KEY=VALUE overrides."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +51,38 @@ def load_scenario(
     for key, value in (overrides or {}).items():
         assign(values, defaults, key, deepcopy(value))
     return validate(Scenario, values, origin)
+
+
+def plan_as_toml(name: str | Path, plan: int) -> str:
+    """Write a scenario of generated homes as an ordinary scenario file, with one plan's boxes and openings.
+
+    Args:
+        name: `homes`, or a file that sets `room.plans`.
+        plan: Any whole number from 0 up.
+    """
+    import tomli_w
+
+    if not load_scenario(name).room.plans:
+        raise UserError(f"{name} has no generated floor plans. Leave out `plan`, or choose homes.")
+    room = load_scenario(name, {"room.plans": plan}).room.build()
+    values = read_toml(scenario_path(name))
+    values["description"] = f"Generated floor plan {plan}"
+    _anchor_files(values, scenario_path(name).parent)
+    del values["room"]["plans"]
+    values["room"] |= {
+        "size_m": room.high_m,
+        "boxes": [
+            {"low_m": box[:3], "high_m": box[3:]} | ({"mapped": False} if row in room.unmapped else {})
+            for row, box in enumerate(room.boxes_m.tolist())
+        ],
+        "openings": [{k: v for k, v in asdict(each).items() if v is not None} for each in room.openings],
+    }
+    # tomli-w gives every number of a list a line to itself.
+    return re.sub(r"\[\n\s*([-\d.,\s]+),\n\s*]", _on_one_line, tomli_w.dumps(values))
+
+
+def _on_one_line(numbers: re.Match[str]) -> str:
+    return f"[{' '.join(numbers[1].split())}]"
 
 
 def parse_overrides(assignments: Sequence[str] | None) -> dict[str, Any]:

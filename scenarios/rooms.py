@@ -5,19 +5,23 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
 from olfactbot.errors import UserError
+from olfactbot.ranges import as_pair, in_order
 from olfactbot.rooms.gaden import OCCUPANCY_NAME, read_occupancy
 from olfactbot.rooms.gaden_project import Configuration, find_configuration
 from olfactbot.rooms.room import Corner, Opening, Room
 from olfactbot.rooms.voxels import voxel_room
 from olfactbot.rooms.yaml_files import YAML_SUFFIXES
+from olfactbot.scenarios.homes import home
 from olfactbot.settings import Settings
 
 MAX_ROOM_M = 1000.0
 
 Length = Annotated[float, Field(gt=0, le=MAX_ROOM_M)]
+PlanNumber = Annotated[int, Field(ge=0, le=10**9, strict=True)]
+PlanNumbers = Annotated[tuple[PlanNumber, PlanNumber], BeforeValidator(as_pair), AfterValidator(in_order)]
 
 
 def _as_list(value: Any) -> Any:
@@ -27,6 +31,8 @@ def _as_list(value: Any) -> Any:
 class BoxSettings(Settings):
     low_m: Corner
     high_m: Corner
+    mapped: bool = True
+    """Whether the car's map shows it."""
 
     @model_validator(mode="after")
     def _check_corners(self) -> Self:
@@ -58,6 +64,8 @@ class RoomSettings(Settings):
     size_m: tuple[Length, Length, Length] = (10.0, 6.0, 3.0)
     file: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = Field((), max_length=1000)
     """A ROS map, a GADEN project or occupancy grid, or STL files, in place of `size_m`."""
+    plans: PlanNumbers | None = None
+    """A generated home's number, or the first and last that episodes draw from, in place of `size_m`."""
     boxes: tuple[BoxSettings, ...] = Field((), max_length=10_000)
     openings: tuple[OpeningSettings, ...] = Field((), max_length=200)
     outdoors: bool = False
@@ -79,6 +87,17 @@ class RoomSettings(Settings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _check_plans(self) -> Self:
+        if self.plans and (self.file or self.outdoors or self.size_m != RoomSettings().size_m):
+            raise UserError("plans gives the whole room. Leave out size_m, file and outdoors.")
+        return self
+
+    @property
+    def varies(self) -> bool:
+        """Whether episodes differ in their floor plan."""
+        return self.plans is not None and self.plans[0] < self.plans[1]
+
     @property
     def occupancy(self) -> Path | None:
         """The GADEN grid that the room comes from, if it does."""
@@ -91,7 +110,8 @@ class RoomSettings(Settings):
         return path / OCCUPANCY_NAME if (path / OCCUPANCY_NAME).is_file() else None
 
     def build(self) -> Room:
-        room = self._imported() if self.file else Room((0.0, 0.0, 0.0), self.size_m)
+        room = self._bare()
+        unmapped = (len(room.boxes_m) + n for n, box in enumerate(self.boxes) if not box.mapped)
         boxes_m = np.array([(*box.low_m, *box.high_m) for box in self.boxes]).reshape(-1, 6)
         drawn = {
             number: Opening(opening.low_m, opening.high_m, opening.inflow_m_s)
@@ -108,6 +128,7 @@ class RoomSettings(Settings):
             ),
             outdoors=self.outdoors,
             floor_m=room.floor_m if self.floor_m is None else self.floor_m,
+            unmapped=(*room.unmapped, *unmapped),
         )
         if not room.low_m[2] <= room.floor_m < room.high_m[2]:
             raise UserError(f"room.floor_m must be between {room.low_m[2]:g} and {room.high_m[2]:g}.")
@@ -122,6 +143,17 @@ class RoomSettings(Settings):
                     "or give it some depth so that it takes in a ragged one."
                 )
         return room
+
+    def _bare(self) -> Room:
+        if not self.plans:
+            return self._imported() if self.file else Room((0.0, 0.0, 0.0), self.size_m)
+        first, last = self.plans
+        if self.varies:
+            raise UserError(
+                f"room.plans gives {last - first + 1} floor plans, and only a simulated search can draw "
+                f"among them. Choose one, as in room.plans = {first}."
+            )
+        return home(first)
 
     def _imported(self) -> Room:
         path = self.file[0]

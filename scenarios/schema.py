@@ -51,7 +51,9 @@ class SourceSettings(Settings):
     x_m: Place = (1.0, 4.0)
     y_m: Place = (1.0, 5.0)
     z_m: Annotated[float, OrRange] = 0.15
-    """Above the floor."""
+    """Above the floor, or the furniture that it stands on."""
+    on_furniture: float = Field(0.0, ge=0, le=1)
+    """The share of episodes in which it stands on a low box."""
     radius_m: float = Field(0.1, ge=0, le=10)
     """Of its footprint."""
     rate_mg_s: Annotated[Span, AfterValidator(_above_zero)] = (20.0, 200.0)
@@ -60,9 +62,11 @@ class SourceSettings(Settings):
     """Both count from the start of the search."""
 
     @model_validator(mode="after")
-    def _check_times(self) -> Self:
+    def _check_keys(self) -> Self:
         if self.start_s is not None and self.stop_s is not None and self.stop_s <= self.start_s:
             raise UserError("stop_s must be later than start_s.")
+        if self.on_furniture and (self.x_m or self.y_m):
+            raise UserError('on_furniture chooses the place. Set x_m and y_m to "anywhere".')
         return self
 
     @property
@@ -107,7 +111,7 @@ class Scenario(Settings):
     def wind_kind(self) -> str:
         if self.wind.kind or self.wind.file:
             return self.wind.kind or "imported"
-        if any(opening.inflow_m_s for opening in self.room.openings) or self.airflow.lid_m_s:
+        if self.room.plans or any(each.inflow_m_s for each in self.room.openings) or self.airflow.lid_m_s:
             return "solved"
         if self.room.outdoors:
             return "solved" if self.room.boxes or self.room.file else "profile"

@@ -1,6 +1,6 @@
 """A room: a cuboid of air with solid boxes in it and openings to the outside."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -48,6 +48,13 @@ class Room:
     outdoors: bool = False
     """Air and gas pass freely through the sides and the top. A car still stays within them."""
     floor_m: float = 0.0
+    unmapped: tuple[int, ...] = ()
+    """The rows of `boxes_m` that a car's map lacks."""
+
+    def as_mapped(self) -> "Room":
+        if not self.unmapped:
+            return self
+        return replace(self, boxes_m=np.delete(self.boxes_m, self.unmapped, axis=0), unmapped=())
 
     @property
     def inflow_m3_s(self) -> float:
