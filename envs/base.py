@@ -10,7 +10,8 @@ from olfactbot.arrays import Floats
 from olfactbot.calibration.nose import Calibration, Nose
 from olfactbot.envs.robot import Robot
 from olfactbot.envs.spaces import ObservationLayout, action_space, to_command
-from olfactbot.envs.tasks import FindSource, Task
+from olfactbot.envs.tasks import FindSource
+from olfactbot.envs.tasks.source import Task, touches
 from olfactbot.envs.world import World
 from olfactbot.errors import UserError
 from olfactbot.messages import Command, Mission, Observation, Outcome, Point, Pose, can_be_obeyed
@@ -54,6 +55,8 @@ class CarEnv(gymnasium.Env[Any, Any]):
     declared_m: Point | None
     world: World | None = None
     """Only a simulation has one."""
+    touched: bool | None = None
+    """Whether the car's rim has met a source's footprint. Only a simulation knows."""
 
     def __init__(
         self, scenario: Scenario, robot: Robot, *, task: MakeTask = FindSource, reward: Reward | None = None
@@ -115,6 +118,7 @@ class CarEnv(gymnasium.Env[Any, Any]):
         self._running = False
         self.path_m, self.collisions = 0.0, 0
         self.mission = self._begin()
+        self.touched = False if self.world else None
         self.robot.reset(self.mission)
         self.observation = self._observe()
         self.task = self._make_task(self)
@@ -180,6 +184,7 @@ class CarEnv(gymnasium.Env[Any, Any]):
         )
         if self.world:
             self.world.advance(car.step_s)
+            self.touched = self.touched or touches(before, self.pose, car.radius_m, self.world.footprints_m)
         self.observation = self.task.observe(self._observe())
         self.path_m += before.distance_to(self.pose[:2])
         self.collisions += self.observation.bumper and not was_touching

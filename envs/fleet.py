@@ -84,8 +84,9 @@ class Fleet:
         heads_m = np.array(robot.heads_m)
         floor = sonars.plan.bounds_m, rows.get("obstacles_m", sonars.plan.obstacles_m[None])
         points_m = np.empty((len(states), *heads_m.shape))
+        places_m = rows["goals_m"], rows["footprints_m"]
         kernels.move(
-            states, actions, noise, rows["goals_m"], *floor, heads_m, car, flaws, search, at, seen, points_m
+            states, actions, noise, *places_m, *floor, heads_m, car, flaws, search, at, seen, points_m
         )
 
         if isinstance(self._air, SharedAir):
@@ -123,6 +124,7 @@ class Fleet:
             "baseline_volts": single.baseline_volts,
             "true_ppm": robot.true_ppm,
             "goals_m": np.array(world.layout.goals_m).reshape(-1, 2),
+            "footprints_m": np.array(world.footprints_m).reshape(-1, 3),
             "sources": np.array(sources).reshape(-1, 3),
         }
 

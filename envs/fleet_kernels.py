@@ -12,7 +12,7 @@ from olfactbot.envs.kinematic import roll
 from olfactbot.envs.range_finders import read_ranges
 from olfactbot.envs.simulated_robot import motion, read_gyro
 from olfactbot.envs.tasks.base import RUNNING, check_limits
-from olfactbot.envs.tasks.source import distance_to_nearest, score_declaration
+from olfactbot.envs.tasks.source import distance_to_nearest, score_declaration, touches
 from olfactbot.envs.world import humidity_after
 from olfactbot.jit import njit
 from olfactbot.messages import Pose
@@ -33,6 +33,7 @@ STATE = np.dtype(
         ("steps", np.int64),
         ("outcome", np.int64),
         ("moved", np.bool_),
+        ("touched", np.bool_),
     ],
     align=True,
 )
@@ -68,6 +69,7 @@ def move(
     actions: Floats,
     noise: Floats,
     goals_m: Floats,
+    footprints_m: Floats,
     bounds_m: Floats,
     obstacles_m: Floats,
     heads_m: Floats,
@@ -83,8 +85,9 @@ def move(
         state = states[n]
         state.moved = state.outcome == RUNNING and actions[n, 2] <= 0
         if state.moved:
-            obstacles = obstacles_m[n if len(obstacles_m) > 1 else 0]
+            obstacles, before = obstacles_m[n if len(obstacles_m) > 1 else 0], _pose(state.pose)
             _drive(state, actions[n], noise[n, 0], bounds_m, obstacles, car, flaws, search, at, seen[n])
+            state.touched |= touches(before, _pose(state.pose), car.radius_m, footprints_m[n])
         pose = _pose(state.pose)
         if state.outcome == RUNNING and not state.moved:
             error_m = distance_to_nearest(pose.x_m, pose.y_m, goals_m[n])

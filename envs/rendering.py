@@ -9,8 +9,17 @@ from olfactbot.arrays import Floats
 from olfactbot.envs.window import NO_WINDOW, Scene, Window
 from olfactbot.envs.world import World
 from olfactbot.messages import Point
+from olfactbot.plots.floor import SourceMark
 from olfactbot.plots.frames import TopView
 from olfactbot.rooms.plan import FloorPlan
+
+
+def source_marks(world: World) -> list[SourceMark]:
+    floor_m = world.layout.room.floor_m
+    return [
+        SourceMark(each.gas, each.position_m[:2], each.position_m[2] - floor_m, each.radius_m)
+        for each in world.layout.sources
+    ]
 
 
 class Renderer:
@@ -29,6 +38,7 @@ class Renderer:
             robot.car.radius_m,
             self._trail_m,
             world.layout.goals_m,
+            source_marks(world),
             caption,
             belief_m,
         )
@@ -42,7 +52,7 @@ class Renderer:
         if self._window.is_open:
             is_new, robot = world is not self._world, world.robots[0]
             floor = np.asarray(self._view_of(world).gas(self._look(world)))
-            scene = Scene(FloorPlan(world.layout.room), robot.car, world.layout.goals_m) if is_new else None
+            scene = Scene(FloorPlan(world.layout.room), robot.car, source_marks(world)) if is_new else None
             self._window.show(scene, robot.true_pose, floor, robot.car.step_s)
 
     def close(self) -> None:
@@ -60,4 +70,5 @@ class Renderer:
     def _look(self, world: World) -> Floats:
         view = self._view_of(world)
         self._trail_m.append(world.robots[0].body.pose[:2])
-        return world.ppm_map(view.xs_m, view.ys_m)
+        maps = world.ppm_maps(view.xs_m, view.ys_m)
+        return np.array([maps.pop(world.scenario.search.gas), *maps.values()])

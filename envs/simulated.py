@@ -74,6 +74,7 @@ class SimulatedCarEnv(CarEnv):
             "true_pose": np.array(self.pose),
             "true_ppm": self.robot.true_ppm,
             "goals_m": np.array(self.task.goals_m).reshape(-1, 2),
+            "touched": self.touched,
         }
 
     def render(self) -> Any:

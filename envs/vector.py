@@ -109,6 +109,7 @@ class VectorCarEnv(VectorEnv[Observations, Floats, Any]):
         """What goes in `info`, and never to a controller."""
         rows = self._fleet.rows
         truth = {"true_pose": self._states["pose"], "true_ppm": rows["true_ppm"], "goals_m": rows["goals_m"]}
+        truth["touched"] = self._states["touched"]
         return {key: value.copy() for key, value in truth.items()}
 
     def reset(

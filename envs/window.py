@@ -31,7 +31,8 @@ BLOCK_HEIGHT_M = 0.3
 class Scene(NamedTuple):
     plan: FloorPlan
     car: Car
-    goals_m: Sequence[Point]
+    sources: Sequence[tuple[str, Point, float, float]]
+    """The gas, place, height and radius of each."""
 
 
 class Window:
@@ -88,9 +89,10 @@ class _Mirror:
             bullet.changeVisualShape(
                 add_block(0, rectangle, 0, BLOCK_HEIGHT_M), -1, rgbaColor=(0.6, 0.62, 0.66, 1)
             )
-        marker = bullet.createVisualShape(bullet.GEOM_SPHERE, radius=0.07, rgbaColor=(0.8, 0.1, 0.1, 1))
-        for goal_m in scene.goals_m:
-            bullet.createMultiBody(baseVisualShapeIndex=marker, basePosition=(*goal_m, 0.15))
+        for _, point_m, height_m, radius_m in scene.sources:
+            size = {"radius": max(radius_m, 0.02), "length": max(height_m, 0.02)}
+            stand = bullet.createVisualShape(bullet.GEOM_CYLINDER, rgbaColor=(0.8, 0.1, 0.1, 1), **size)
+            bullet.createMultiBody(baseVisualShapeIndex=stand, basePosition=(*point_m, size["length"] / 2))
         self._car = add_car(0, scene.car, pose)
         self._centre_m = bullet.getBasePositionAndOrientation(self._car)[0][2]
         distance_m = 0.52 * max(east - west, 1.4 * (north - south))

@@ -33,6 +33,7 @@ class World:
         self.wind, self.plume = build_air(scenario, room, self.layout.sources, air_rng)
         self.robots: list[SimulatedRobot] = []
         self.time_s = 0.0
+        self.footprints_m = [(*source.position_m[:2], source.radius_m) for source in self.layout.sources]
 
         self._flaws, air = scenario.imperfections, scenario.air
         self.temperature_c, self.humidity_pct = air.temperature_c, air.humidity_pct
@@ -60,11 +61,12 @@ class World:
         ppm = self.plume.concentration(points_m) @ self.ppm_per_mg_m3
         return ppm + self.background.ppm(self.time_s) * self.mission_gas if self.background.mean_ppm else ppm
 
-    def ppm_map(self, xs_m: Floats, ys_m: Floats) -> Floats:
-        """The mission's gas at the sensors' height, with shape (ys, xs)."""
+    def ppm_maps(self, xs_m: Floats, ys_m: Floats, z_m: float | None = None) -> dict[str, Floats]:
+        """Each gas with shape (ys, xs), at the height `z_m` or else at the sensors'."""
         x, y = np.meshgrid(xs_m, ys_m)
-        points_m = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, self._map_height_m)])
-        return (self.ppm(points_m) @ self.mission_gas).reshape(x.shape)
+        z = np.full(x.size, self._map_height_m if z_m is None else z_m)
+        ppm = self.ppm(np.column_stack([x.ravel(), y.ravel(), z]))
+        return dict(zip(self.gases, ppm.T.reshape(-1, *x.shape), strict=True))
 
 
 @register_jitable

@@ -6,7 +6,7 @@ from typing import Any
 from numba.extending import register_jitable
 
 from olfactbot.envs.tasks.base import FOUND, OUTCOMES, UNSURE, WRONG, Task
-from olfactbot.messages import Command, Outcome
+from olfactbot.messages import Command, Outcome, Pose
 
 
 class FindSource(Task):
@@ -29,6 +29,18 @@ def distance_to_nearest(x_m: float, y_m: float, goals_m: Any) -> float:
     for n in range(len(goals_m)):
         nearest_m = min(nearest_m, math.hypot(goals_m[n][0] - x_m, goals_m[n][1] - y_m))
     return nearest_m
+
+
+@register_jitable
+def touches(before: Pose, after: Pose, radius_m: float, footprints_m: Any) -> bool:
+    """Whether a round car's rim meets a footprint on its way. Each footprint is an x, a y and a radius."""
+    dx, dy = after.x_m - before.x_m, after.y_m - before.y_m
+    for n in range(len(footprints_m)):
+        x, y = footprints_m[n][0] - before.x_m, footprints_m[n][1] - before.y_m
+        along = min(max((x * dx + y * dy) / (dx * dx + dy * dy + 1e-18), 0.0), 1.0)
+        if (x - along * dx) ** 2 + (y - along * dy) ** 2 <= (radius_m + footprints_m[n][2]) ** 2:
+            return True
+    return False
 
 
 @register_jitable

@@ -45,6 +45,7 @@ def _car_cells(score: "Score") -> dict[str, str]:
         "median steps": "" if score.median_steps is None else f"{score.median_steps:g}",
         "path / shortest": "" if score.path_ratio is None else f"{score.path_ratio:.2f}",
         "collided %": f"{100 * score.collision_rate:.1f}",
+        "touched %": "" if score.touched_rate is None else f"{100 * score.touched_rate:.1f}",
         "in 90% region %": _estimate(score.covered_rate, score.covered_rate_ci, 100),
         "other outcomes": ", ".join(
             f"{count} {outcome}"

@@ -20,12 +20,10 @@ from olfactbot.cli.console import (
 from olfactbot.errors import UserError
 
 if TYPE_CHECKING:
-    from olfactbot.experiments.search import SearchResult
     from olfactbot.messages import Observation
 
 app = typer.Typer()
 
-FAINT_PPM = 1
 CONTROLLER_HELP = (
     "infotaxis, zigzag, surge-cast, spiral, chemotaxis, sweep, or your own as module:Class. "
     "On a grid: planner, space-aware and more."
@@ -105,16 +103,13 @@ def search(
                 ],
             )
 
-    if port is None and not on_grid and loaded.sources and _met_no_gas(result):
-        note(
-            f"The gas never reached {FAINT_PPM} ppm at the sensors: it passed above or beside the path. "
-            "Start downwind and nearer, raise search.time_limit_s, or, for a light gas, set "
-            "plume.filaments.buoyancy=false."
-        )
+    if result.hint:
+        note(result.hint)
     episode, files = result.episode, [str(path) for path in result.files]
     if json:
         keys = ("outcome", "error_m", "time_s", "path_m", "collisions", "steps", "declared_m", "region_m")
-        print_json({key: getattr(episode, key) for key in (*keys, "reason")} | {"seed": seed, "files": files})
+        facts = {key: getattr(episode, key) for key in (*keys, "reason", "touched")}
+        print_json(facts | {"seed": seed, "files": files})
     elif on_grid:
         from olfactbot.experiments.grid_search import summary
 
@@ -124,13 +119,9 @@ def search(
         print(f"Outcome: {episode.summary}.")
         if episode.reason:
             print(episode.reason)
-        print(f"Drove {episode.path_m:.1f} m{legs}; collisions: {episode.collisions}.")
+        touched = {True: "; touched a source", False: "; touched no source", None: ""}[episode.touched]
+        print(f"Drove {episode.path_m:.1f} m{legs}; collisions: {episode.collisions}{touched}.")
         print(f"Wrote {', '.join(files)}")
-
-
-def _met_no_gas(result: "SearchResult") -> bool:
-    true_ppm = [v for name, v in result.columns.items() if name.startswith("true_") and name.endswith("_ppm")]
-    return result.episode.outcome != "found" and max(ppm.max() for ppm in true_ppm) < FAINT_PPM
 
 
 def _status(seen: "Observation") -> str:

@@ -29,7 +29,15 @@ FILES = "episodes.csv", "compare.png", "results.json"
 CANDIDATES, TUNING_COST = "candidates.csv", "tuning_cost"
 """The table that `tune` adds, and its last column."""
 MAX_ROWS_IN_MEMORY = 10_000
-HEADLINES = ["found_rate", "wrong_rate", "unsure_rate", "covered_rate", "median_time_s", "median_error_m"]
+HEADLINES = [
+    "found_rate",
+    "wrong_rate",
+    "unsure_rate",
+    "touched_rate",
+    "covered_rate",
+    "median_time_s",
+    "median_error_m",
+]
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,8 @@ class Episode:
     """The radius of the declared 90% region."""
     reason: str | None = None
     """Why the search ended as it did, in whole sentences, where the outcome alone does not say."""
+    touched: bool | None = None
+    """Whether the car's rim met a source's footprint. Only a simulated car knows."""
 
     @property
     def covered(self) -> bool | None:
@@ -102,6 +104,7 @@ def run_episode(
         slowest_s,
         region_m,
         " ".join(filter(None, [env.robot.lost, doubt])) or None,
+        env.touched,
     )
 
 

@@ -37,6 +37,9 @@ class Score:
     """The mean, over the episodes that found the source, of the path's length over the shortest one's."""
     path_ratio_ci: Interval | None
     collision_rate: float
+    touched_rate: float | None
+    """The share of episodes in which the car's rim met a source's footprint. A grid has no footprints."""
+    touched_rate_ci: Interval | None
     median_error_m: float | None
     covered_rate: float | None
     """Of the declared 90% regions, the share that held the truth."""
@@ -132,6 +135,8 @@ class Tally:
             path_ratio=path_ratio.value,
             path_ratio_ci=path_ratio.interval,
             collision_rate=sums["collided"] / count,
+            touched_rate=sums["touched"] / count if "touched" in sums else None,
+            touched_rate_ci=rate_interval(sums["touched"], count) if "touched" in sums else None,
             median_error_m=self._errors_m.median,
             covered_rate=sums["covered"] / sums["regions"] if sums["regions"] else None,
             covered_rate_ci=rate_interval(sums["covered"], sums["regions"]) if sums["regions"] else None,
@@ -161,7 +166,7 @@ class Tally:
         }
         if "error_m" in (rows.dtype.names or ()):
             self._errors_m.add(rows["error_m"])
-            covered = rows["covered"]
+            covered, summed["touched"] = rows["covered"], rows["touched"]
             summed |= {"collided": rows["collisions"] > 0, "covered": covered == 1, "regions": covered >= 0}
         self._sums.update({name: values.sum().item() for name, values in summed.items()}, episodes=len(rows))
 

@@ -39,6 +39,7 @@ class SearchResult:
         files: Those that were written.
         draw: Saves the picture at a path.
         gas_map: Of what a car sensed. A search on a grid has none.
+        hint: After a failure, why the car smelt no gas from the source, if that is what happened.
 
     >>> search("grid-small", seed=1).trajectory.columns[:3].tolist()
     ['step', 'x_cell', 'y_cell']
@@ -49,6 +50,7 @@ class SearchResult:
     files: list[Path]
     draw: Callable[[Path], None] = field(repr=False, compare=False)
     gas_map: GasMap | None = field(default=None, repr=False)
+    hint: str | None = None
 
     @cached_property
     def trajectory(self) -> "DataFrame":
@@ -121,6 +123,7 @@ def search(
                 write_table(files[0], columns)
                 draw_grid(*files[1:-1])
         else:
+            from olfactbot.experiments.hints import Hints
             from olfactbot.experiments.show import Beliefs, Film, LiveView, view_of
             from olfactbot.plots.search import draw_search
 
@@ -131,7 +134,8 @@ def search(
                 )
             env = stack.enter_context(SimulatedCarEnv(scenario))
             trajectory, beliefs, film = Trajectory(env), Beliefs(env, driver), Film(env, driver)
-            watching: list[Watcher] = [trajectory, *watchers, beliefs, *[film] * bool(out and video)]
+            hints = Hints(env)
+            watching: list[Watcher] = [trajectory, *watchers, beliefs, hints, *[film] * bool(out and video)]
             if gui:
                 watching.append(stack.enter_context(closing(LiveView(env))))
             episode = run_episode(env, driver, seed, calibration, watching)
@@ -141,7 +145,7 @@ def search(
             def draw(path: Path) -> None:
                 draw_search(path, view_of(env, label, episode, trajectory, beliefs, sensed))
 
-            result = SearchResult(episode, trajectory.columns(), files, draw, sensed)
+            result = SearchResult(episode, trajectory.columns(), files, draw, sensed, hints.hint())
             if files:
                 stack.enter_context(replacing)
                 trajectory.save(files[0])

@@ -9,7 +9,7 @@ from PIL import Image
 from olfactbot.arrays import Floats
 from olfactbot.controllers import Believer, Controller
 from olfactbot.envs import CarEnv, SimulatedCarEnv
-from olfactbot.envs.rendering import Renderer
+from olfactbot.envs.rendering import Renderer, source_marks
 from olfactbot.envs.window import NO_WINDOW, Window
 from olfactbot.errors import UserError
 from olfactbot.experiments.episode import Episode
@@ -23,6 +23,7 @@ from olfactbot.rooms.plan import FloorPlan
 
 MAX_KEPT = 240
 FRAME_MS = 80
+SAME_HEIGHT_M = 0.1
 
 
 class _Sampler:
@@ -121,6 +122,15 @@ def view_of(
         view.plan = FloorPlan(env.world.layout.room)
         view.path_m = np.column_stack([trajectory["true_x_m"], trajectory["true_y_m"]])
         view.true_ppm = {head: trajectory[f"true_{head}_{gas}_ppm"] for head in heads}
-        view.plume_ppm = env.world.ppm_map(*pixel_centres(view.plan, 400))
+        world, pixels = env.world, pixel_centres(view.plan, 400)
+        view.plume_ppm, view.sources = world.ppm_maps(*pixels)[gas], source_marks(world)
+        sensors_m = env.mission.car.sensors.heads[0].height_m
+        # A plume that the colours do not show is outlined at its source's height.
+        unseen = {(each.gas, round(each.height_m, 2)) for each in view.sources}
+        view.outlines_ppm = {
+            f"{name} at {z_m:.2f} m": world.ppm_maps(*pixels, world.layout.room.floor_m + z_m)[name]
+            for name, z_m in sorted(unseen)
+            if name != gas or abs(z_m - sensors_m) > SAME_HEIGHT_M
+        }
         view.goals_m, view.goal_name = env.world.layout.goals_m, env.mission.goal
     return view

@@ -143,7 +143,7 @@ def open_study(
     scenarios = [case.scenario.model_dump(mode="json") for case in cases]
     model = str(calibration) if isinstance(calibration, str | Path) else calibration and _digest(calibration)
     plan = {
-        "format": 2,
+        "format": 3,
         "version": __version__,
         **settings,
         "controllers": [c if isinstance(c, str) else _digest(c) for c in controllers.values()],

@@ -34,6 +34,7 @@ FAILED = {
     "collisions": 0,
     "steps": 0,
     "covered": math.nan,
+    "touched": 0,
 }
 
 
@@ -90,6 +91,7 @@ class CarTrial:
             "collisions": episode.collisions,
             "steps": episode.steps,
             "covered": math.nan if episode.covered is None else float(episode.covered),
+            "touched": int(bool(episode.touched)),
             "error": "",
         }
 

@@ -1,5 +1,9 @@
 """The floor from above, as every map draws it."""
 
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from typing import NamedTuple
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
@@ -7,11 +11,29 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Rectangle
 
 from olfactbot.arrays import Floats
+from olfactbot.messages import Point
 from olfactbot.plots.style import GREEN, GREY, RED
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.room import Opening
 
 GAS_DECADES = 3.5
+
+
+class SourceMark(NamedTuple):
+    gas: str
+    point_m: Point
+    height_m: float
+    """Above the floor."""
+    radius_m: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.gas}, {self.height_m:.2f} m high"
+
+
+def label_sides(sources: Sequence[SourceMark]) -> Iterator[tuple[SourceMark, int]]:
+    """Each source, and 1 to label it above or -1 below, so that neighbours' labels stay apart."""
+    return zip(sorted(sources, key=lambda source: -source.point_m[1]), cycle((1, -1)))
 
 
 def pixel_centres(plan: FloorPlan, longest_side: int) -> tuple[Floats, Floats]:
@@ -25,9 +47,9 @@ def pixel_centres(plan: FloorPlan, longest_side: int) -> tuple[Floats, Floats]:
 
 
 def gas_scale(ppm: Floats) -> LogNorm:
-    """A logarithmic colour scale that reaches the highest concentration."""
-    top = max(float(ppm.max()), 10.0)
-    return LogNorm(top / 10**GAS_DECADES, top, clip=True)
+    """A logarithmic colour scale from any background up to the highest concentration."""
+    top = max(float(ppm.max()), 10.0, 10 * float(ppm.min()))
+    return LogNorm(max(top / 10**GAS_DECADES, float(ppm.min())), top, clip=True)
 
 
 def draw_floor(axes: Axes, plan: FloorPlan) -> None:

@@ -1,6 +1,7 @@
 """Quick frames of a running search, for videos and `rgb_array`. Pillow draws one in a few milliseconds."""
 
 from collections.abc import Sequence
+from itertools import chain, cycle
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,14 @@ from PIL import Image, ImageDraw
 from olfactbot.arrays import Floats
 from olfactbot.files import atomic
 from olfactbot.messages import Point, Pose
-from olfactbot.plots.floor import gas_scale, pixel_centres
-from olfactbot.plots.style import BLUE, GAS_COLOURS, GREEN, GREY, INK
+from olfactbot.plots.floor import SourceMark, gas_scale, label_sides, pixel_centres
+from olfactbot.plots.style import BLUE, GAS_COLOURS, GREEN, GREY, INK, RED
 from olfactbot.rooms.plan import FloorPlan
 
 GAS_PIXELS = 160
 ZOOM = 4
 WALL_PX = 8
+OTHER_GAS_COLOURS = ("Purples", "Greens", "Blues")
 
 
 class TopView:
@@ -26,14 +28,18 @@ class TopView:
         """Where to sample the gas."""
         self._size_px = np.array([len(self.xs_m), len(self.ys_m)]) * ZOOM
         self._px_per_m = self._size_px / (plan.bounds_m[2:] - plan.bounds_m[:2])
-        self._strongest_ppm = np.zeros(1)
+        self._strongest_ppm: Floats = np.zeros(1)
 
     def gas(self, ppm: Floats) -> Image.Image:
-        """The floor, coloured by `ppm`, whose rows start from the lowest y."""
+        """The floor, coloured by `ppm`: a map of each gas, the mission's first, with rows from the south."""
         # The scale only ever grows, so that the colours do not flicker.
-        self._strongest_ppm = np.maximum(self._strongest_ppm, ppm.max())
-        colours = colormaps[GAS_COLOURS](gas_scale(self._strongest_ppm)(ppm[::-1]), bytes=True)
-        return Image.fromarray(colours).convert("RGB")
+        self._strongest_ppm = np.maximum(self._strongest_ppm, ppm.max(axis=(1, 2)))
+        names = chain([GAS_COLOURS], cycle(OTHER_GAS_COLOURS))
+        layers = [
+            colormaps[name](gas_scale(np.array([gas.min(), strongest]))(gas[::-1]), bytes=True)
+            for gas, strongest, name in zip(ppm, self._strongest_ppm, names, strict=False)
+        ]
+        return Image.fromarray(np.min(layers, axis=0)).convert("RGB")
 
     def frame(
         self,
@@ -42,6 +48,7 @@ class TopView:
         radius_m: float,
         trail_m: Sequence[Point],
         goals_m: Sequence[Point],
+        sources: Sequence[SourceMark],
         caption: str,
         belief_m: Floats | None = None,
     ) -> Image.Image:
@@ -53,8 +60,14 @@ class TopView:
             pen.rectangle(self._pixels([(west, north), (east, south)]), GREY)
         for point in self._pixels([] if belief_m is None else belief_m):
             pen.circle(point, 1, GREEN)
+        for source, side in label_sides(sources):
+            ((x, y),), footprint_px = self._pixels([source.point_m]), source.radius_m * self._px_per_m[0]
+            pen.circle((x, y), max(footprint_px, 2), "white", RED, 2)
+            half_px = pen.textlength(source.label, font_size=13) / 2 + WALL_PX
+            place = float(np.clip(x, half_px, frame.width - half_px)), y - side * (footprint_px + 14)
+            pen.text(place, source.label, INK, anchor="mm", font_size=13, stroke_width=2, stroke_fill="white")
         for point in self._pixels(goals_m):
-            pen.circle(point, 5, "white", INK, 2)
+            pen.circle(point, 3, INK)
         pen.line(self._pixels(trail_m), BLUE, 2)
         centre, nose = self._pixels([pose[:2], pose.to_room(radius_m, 0)])
         pen.circle(centre, max(radius_m * self._px_per_m[0], 3), BLUE, "white")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from olfactbot.arrays import Floats
 from olfactbot.mapping.gas_map import GasMap
 from olfactbot.messages import Point
-from olfactbot.plots.floor import draw_floor, draw_opening, gas_scale
+from olfactbot.plots.floor import SourceMark, draw_floor, draw_opening, gas_scale, label_sides
 from olfactbot.plots.style import BLUE, GAS_COLOURS, GREEN, INK, PURPLE, RED, SKY, picture
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.room import Opening
 
 WIDTH_IN = 9.0
+OUTLINE_SHARE, OUTLINE_COLOURS = 0.01, ("#5e3c99", INK, GREEN)
 LEGEND_ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "fontsize": 9}
 PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:,g}")
 
@@ -45,6 +47,9 @@ class SearchView:
     """Over the floor, with rows from the lowest y."""
     goals_m: Sequence[Point] = ()
     goal_name: str = "source"
+    sources: Sequence[SourceMark] = ()
+    outlines_ppm: Mapping[str, Floats] = field(default_factory=dict)
+    """Like `plume_ppm`, for the other gases and the heights of raised sources, by label."""
 
 
 def draw_search(path: Path, view: SearchView) -> None:
@@ -62,7 +67,8 @@ def draw_search(path: Path, view: SearchView) -> None:
 
 def _draw_map(axes: Axes, view: SearchView) -> None:
     if view.plume_ppm is not None:
-        _draw_gas(axes, view.plan, view.plume_ppm, f"true {view.gas} (ppm)")
+        _draw_gas(axes, view.plan, view.plume_ppm, f"true {view.gas} at the sensors (ppm)")
+    _draw_sources(axes, view)
     for (time_s, samples_m), colour in zip(view.beliefs_m.items(), (PURPLE, SKY, GREEN), strict=False):
         axes.scatter(
             samples_m[:, 0],
@@ -81,7 +87,7 @@ def _draw_map(axes: Axes, view: SearchView) -> None:
         star = {
             "color": "white",
             "markeredgecolor": INK,
-            "markersize": 15,
+            "markersize": 10,
             "zorder": 5,
             "label": view.goal_name,
         }
@@ -95,7 +101,35 @@ def _draw_map(axes: Axes, view: SearchView) -> None:
     draw_floor(axes, view.plan)
     for opening in view.openings:
         draw_opening(axes, opening)
-    axes.legend(ncols=7, columnspacing=1, handletextpad=0.3, scatterpoints=3, **LEGEND_ABOVE)
+    axes.legend(
+        ncols=4 if view.outlines_ppm else 7,
+        columnspacing=1,
+        handletextpad=0.3,
+        scatterpoints=3,
+        **LEGEND_ABOVE,
+    )
+
+
+def _draw_sources(axes: Axes, view: SearchView) -> None:
+    for (label, ppm), colour in zip(view.outlines_ppm.items(), cycle(OUTLINE_COLOURS), strict=False):
+        level = float(f"{ppm.min() + OUTLINE_SHARE * np.ptp(ppm):.2g}")
+        if ppm.min() < level < ppm.max():
+            extent = view.plan.bounds_m[[0, 2, 1, 3]]
+            axes.contour(ppm, [level], origin="lower", extent=extent, colors=colour, linewidths=1)
+            axes.plot([], [], color=colour, linewidth=1, label=f"{label}: {level:,g} ppm")
+    for source, side in label_sides(view.sources):
+        axes.add_patch(Circle(source.point_m, source.radius_m, facecolor="white", edgecolor=RED, zorder=4.5))
+        axes.annotate(
+            source.label,
+            source.point_m,
+            (0, 20 * side),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize=8,
+            bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5},
+            zorder=7,
+        )
 
 
 def _draw_readings(axes: Axes, view: SearchView) -> None:
