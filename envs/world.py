@@ -9,7 +9,7 @@ from olfactbot.arrays import Floats
 from olfactbot.plumes.background import Background
 from olfactbot.rooms.room import Room
 from olfactbot.scenarios import Scenario
-from olfactbot.scenarios.air import build_air, draw_weather
+from olfactbot.scenarios.air import build_air, draw_weather, with_rough_wind
 from olfactbot.scenarios.layout import draw_layout
 from olfactbot.sensors.imperfections import Imperfections
 from olfactbot.units import ppm_per_mg_m3
@@ -28,9 +28,10 @@ class World:
     def __init__(self, scenario: Scenario, room: Room, rng: np.random.Generator) -> None:
         # Separate streams keep a seed's layout and gas the same whatever the robots do.
         layout_rng, air_rng = map(np.random.default_rng, rng.integers(2**63, size=2))
-        self.scenario = scenario = draw_weather(scenario, air_rng)
+        scenario = draw_weather(scenario, air_rng)
         self.layout = draw_layout(scenario, room, layout_rng)
         self.wind, self.plume = build_air(scenario, room, self.layout.sources, air_rng)
+        self.scenario = with_rough_wind(scenario, room, self.wind)
         self.robots: list[SimulatedRobot] = []
         self.time_s = 0.0
         self.footprints_m = [(*source.position_m[:2], source.radius_m) for source in self.layout.sources]

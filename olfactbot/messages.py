@@ -158,6 +158,11 @@ class Mission:
     wind_towards_rad: float
     goal: Literal["source", "peak"] = "source"
 
+    @property
+    def closed(self) -> bool:
+        """Whether the room has no openings and no wind, so that gas gathers in it."""
+        return not (self.room.openings or self.room.outdoors or self.wind_speed_m_s)
+
 
 class Outcome(StrEnum):
     FOUND = "found"

@@ -14,12 +14,20 @@ from olfactbot.dispersion.gaussian import STABILITY_CLASSES, GaussianResponse, W
 from olfactbot.errors import UserError
 from olfactbot.io.reading import reading
 from olfactbot.plumes.custom import CustomPlume
-from olfactbot.plumes.plume import Plume, Source
+from olfactbot.plumes.plume import Plume, PlumeWind, Source
 from olfactbot.plumes.steady import SteadyPlume
 from olfactbot.ranges import drawn
 from olfactbot.rooms.room import Room
+from olfactbot.scenarios.air_settings import WindSettings
 from olfactbot.scenarios.schema import Scenario
-from olfactbot.scenarios.winds import drift, episode_wind, mean_wind, rough_wind, with_imported_wind
+from olfactbot.scenarios.winds import (
+    drift,
+    episode_wind,
+    mean_wind,
+    over_the_floor,
+    rough_wind,
+    with_imported_wind,
+)
 
 if TYPE_CHECKING:
     from olfactbot.airflow.field import WindField
@@ -30,6 +38,8 @@ if TYPE_CHECKING:
 AIR_CHANGES, CROSSINGS = 3, 2
 LONGEST_HEAD_START_S = 900.0
 CELLS_PER_STEP = 1.5
+CALM_M_S = 0.1
+"""Slower air still mixes as at this speed, by convection."""
 
 
 def build_room(scenario: Scenario) -> Room:
@@ -47,7 +57,7 @@ def draw_weather(scenario: Scenario, rng: np.random.Generator) -> Scenario:
 def build_air(
     scenario: Scenario, room: Room, sources: Sequence[Source], rng: np.random.Generator
 ) -> tuple[Wind, Plume]:
-    """The wind, and the plume once it is established."""
+    """The wind, and the plume once it is established. A plume's own wind takes the scenario's place."""
     scenario = draw_weather(scenario, rng)
     wind, settings = episode_wind(scenario, room, rng), scenario.plume
     plume: Plume
@@ -66,7 +76,18 @@ def build_air(
         raise UserError(
             f"{settings.file} holds no {scenario.search.gas}. Set search.gas to {plume.gases[0]}."
         )
-    return wind, plume
+    return getattr(plume, "wind", None) or wind, plume
+
+
+def with_rough_wind(scenario: Scenario, room: Room, wind: Wind) -> Scenario:
+    """A scenario that says nothing of its wind takes the speed and direction of its plume's own."""
+    if not isinstance(wind, PlumeWind) or scenario.wind != WindSettings():
+        return scenario
+    speed_m_s, towards_rad = over_the_floor(scenario, room, wind.typical)
+    rough = scenario.wind.model_copy(
+        update={"speed_m_s": speed_m_s, "towards_deg": math.degrees(towards_rad)}
+    )
+    return scenario.model_copy(update={"wind": rough})
 
 
 def head_start_s(scenario: Scenario, room: Room) -> float:
@@ -97,7 +118,7 @@ def _filaments(
     start_s = min([0.0, *(source.start_s for source in sources)])
     mean, settings = mean_wind(scenario, room), scenario.plume.filaments
     factor, at_m_s = scenario.plume.turbulence, scenario.plume.turbulence_at_m_s
-    factor *= drift(scenario, room).speed_m_s / at_m_s if at_m_s else 1
+    factor *= max(drift(scenario, room).speed_m_s, CALM_M_S) / at_m_s if at_m_s else 1
     settings = settings.model_copy(
         update={
             "step_s": min(settings.step_s, CELLS_PER_STEP * mean.crossing_s),
@@ -106,7 +127,12 @@ def _filaments(
         }
     )
     plume = FilamentPlume(
-        sources, wind, room if mean.field else _with_open_sides(room), settings, rng, start_s
+        sources,
+        wind,
+        room if mean.field or scenario.closed else _with_open_sides(room),
+        settings,
+        rng,
+        start_s,
     )
     plume.advance(-start_s)
     return plume

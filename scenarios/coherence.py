@@ -42,7 +42,9 @@ def _wind_conflicts(scenario: "Scenario") -> Iterator[str]:
         yield "airflow.profile.levels needs wind.kind = 'solved'."
     for key in _changed(wind, WindSettings(), (*WIND_KEYS[kind], "eddies_rad", "eddy_lengths_m")):
         cure = "Set airflow.profile" if kind == "profile" or scenario.room.outdoors else "Change wind.kind"
-        yield f"wind.{key} has no effect on a wind of the kind '{kind}'. {cure}, or leave it out."
+        default = getattr(WindSettings(), key)
+        undo = f"leave it at {default:g}" if isinstance(default, float) else "leave it out"
+        yield f"wind.{key} has no effect on a wind of the kind '{kind}'. {cure}, or {undo}."
 
 
 def _plume_conflicts(scenario: "Scenario") -> Iterator[str]:
@@ -62,6 +64,8 @@ def _plume_conflicts(scenario: "Scenario") -> Iterator[str]:
     if kind == "recorded" and not plume.file:
         yield "plume.kind = 'recorded' needs plume.file."
     for number, source in enumerate(scenario.sources):
+        if source.on_s and kind in ("gaussian", "grid", "recorded"):
+            yield f"sources.{number} pulses, which needs plume.kind = 'filaments'."
         if source.is_timed and kind in ("gaussian", "recorded"):
             yield f"sources.{number} has a start or a stop, which needs plume.kind = 'filaments' or 'grid'."
         if kind == "recorded" and not all(span and span[0] == span[1] for span in (source.x_m, source.y_m)):

@@ -9,7 +9,7 @@ from olfactbot.arrays import Bools, Floats
 from olfactbot.errors import UserError
 from olfactbot.messages import Mission, Point, Pose
 from olfactbot.odometry import wrap
-from olfactbot.plumes.plume import Source
+from olfactbot.plumes.plume import Pulse, Source
 from olfactbot.ranges import draw, ends
 from olfactbot.rooms.plan import FLOOR_TOLERANCE_M, FloorPlan
 from olfactbot.rooms.room import Room
@@ -136,6 +136,7 @@ def _draw_source(
                 -math.inf if settings.start_s is None else settings.start_s,
                 math.inf if settings.stop_s is None else settings.stop_s,
                 settings.radius_m,
+                _draw_pulse(settings, rng),
             )
     raise UserError(f"sources.{number} is inside a box. Move it into the air.")
 
@@ -159,6 +160,13 @@ def _is_in_a_box(room: Room, points_m: Floats) -> Bools:
     points_m = points_m[..., None, :]
     inside = (room.boxes_m[:, :3] <= points_m) & (points_m < room.boxes_m[:, 3:])
     return np.asarray(inside.all(axis=-1).any(axis=-1))
+
+
+def _draw_pulse(settings: SourceSettings, rng: np.random.Generator) -> Pulse | None:
+    if settings.on_s is None or settings.off_s is None:
+        return None
+    on_s, off_s = draw(settings.on_s, rng), draw(settings.off_s, rng)
+    return Pulse(on_s, off_s, rng.uniform(0, on_s + off_s) if settings.start_s is None else settings.start_s)
 
 
 def _spans(settings: SourceSettings | StartSettings, room: Room) -> tuple[Point, Point]:

@@ -60,6 +60,9 @@ class SourceSettings(Settings):
     start_s: float | None = Field(None, ge=-14_400, le=1e9)
     stop_s: float | None = Field(None, ge=-14_400)
     """Both count from the start of the search."""
+    on_s: Annotated[float, Field(ge=0.01, le=14_400), OrRange] | None = None
+    off_s: Annotated[float, Field(ge=0, le=14_400), OrRange] | None = None
+    """Together they make it pulse: from `start_s`, or else from a moment that the seed picks."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -67,11 +70,14 @@ class SourceSettings(Settings):
             raise UserError("stop_s must be later than start_s.")
         if self.on_furniture and (self.x_m or self.y_m):
             raise UserError('on_furniture chooses the place. Set x_m and y_m to "anywhere".')
+
+        if (self.on_s is None) != (self.off_s is None):
+            raise UserError("a source that pulses needs both on_s and off_s.")
         return self
 
     @property
     def is_timed(self) -> bool:
-        return self.start_s is not None or self.stop_s is not None
+        return (self.start_s, self.stop_s, self.on_s) != (None, None, None)
 
 
 class StartSettings(Settings):
@@ -118,11 +124,17 @@ class Scenario(Settings):
         return "uniform"
 
     @property
+    def closed(self) -> bool:
+        """A room with no openings and no wind keeps its gas."""
+        still = self.wind_kind == "uniform" and not self.wind.speed_m_s
+        return still and not (self.room.openings or self.room.outdoors)
+
+    @property
     def plume_kind(self) -> str:
         plume = self.plume
         if plume.kind or plume.file:
             return plume.kind or "recorded"
-        unsteady = self.wind.varies or any(source.is_timed for source in self.sources)
+        unsteady = self.wind.varies or self.closed or any(source.is_timed for source in self.sources)
         asked = plume.filaments != PlumeSettings().filaments
         return "filaments" if unsteady or asked or self.wind_kind != "uniform" else "gaussian"
 

@@ -1,7 +1,7 @@
 """The wind that a scenario describes."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ import numpy as np
 
 from olfactbot.airflow.meander import MeanderingWind
 from olfactbot.airflow.wind import LogWind, UniformWind, Wind
+from olfactbot.arrays import Floats
 from olfactbot.rooms.room import Room
 from olfactbot.scenarios.schema import Scenario
 
@@ -74,7 +75,12 @@ def episode_wind(scenario: Scenario, room: Room, rng: np.random.Generator) -> Wi
     wind, grid = mean.wind, mean.field.grid if mean.field else None
     if settings.meander_rad:
         wind = MeanderingWind(wind, settings.meander_rad, settings.meander_s, rng)
-    if mean.field is None and len(room.boxes_m) and scenario.plume_kind == "filaments":
+    if (
+        mean.field is None
+        and len(room.boxes_m)
+        and scenario.plume_kind == "filaments"
+        and not scenario.closed
+    ):
         # Blowing straight into a box, the wind would heap the gas against it.
         from olfactbot.airflow.deflection import DeflectedWind
 
@@ -125,11 +131,16 @@ def rough_wind(scenario: Scenario, room: Room) -> tuple[float, float]:
     wind = (
         _profile(scenario, room) if kind != "imported" and room.outdoors else mean_wind(scenario, room).steady
     )
+    return over_the_floor(scenario, room, lambda points_m: wind.velocity(points_m, 0.0))
+
+
+def over_the_floor(
+    scenario: Scenario, room: Room, velocity: Callable[[Floats], Floats]
+) -> tuple[float, float]:
+    """The mean speed and direction of a wind at the sensors' height."""
     xs_m, ys_m = np.meshgrid(*(np.linspace(room.low_m[axis], room.high_m[axis], 22)[1:-1] for axis in (0, 1)))
     height_m = room.floor_m + scenario.car.sensors.heads[0].height_m
-    u, v, _ = wind.velocity(
-        np.column_stack([xs_m.ravel(), ys_m.ravel(), np.full(xs_m.size, height_m)]), 0.0
-    ).T
+    u, v, _ = velocity(np.column_stack([xs_m.ravel(), ys_m.ravel(), np.full(xs_m.size, height_m)])).T
     return float(np.hypot(u, v).mean()), math.atan2(v.mean(), u.mean())
 
 

@@ -28,10 +28,10 @@ class MeanderingWind:
 
     def angle_rad(self, time_s: float) -> float:
         """How far the wind has turned anticlockwise from its mean."""
-        knots = self._knots_rad[time_s < 0]
+        knots = self._knots_rad[int(time_s < 0)]
         knot, share = divmod(abs(time_s) / self._knot_s, 1)
         while len(knots) < knot + 2:
-            self._extend(knots, self._rngs[time_s < 0])
+            self._extend(knots, self._rngs[int(time_s < 0)])
         return (1 - share) * knots[int(knot)] + share * knots[int(knot) + 1]
 
     def velocity(self, points_m: Floats, time_s: float) -> Floats:

@@ -10,7 +10,7 @@ from olfactbot.airflow.wind import Wind
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
 from olfactbot.plugins import load_class
-from olfactbot.plumes.plume import Source
+from olfactbot.plumes.plume import PlumeWind, Source
 from olfactbot.rooms.room import Room
 from olfactbot.units import gas_name
 
@@ -41,6 +41,13 @@ class CustomPlume:
         if gases is None or isinstance(gases, str):
             raise UserError(f"{reference} must name its gases, as in self.gases = ('ethanol',).")
         self.gases = tuple(map(gas_name, gases))
+        blows = callable(getattr(self._plume, "velocity", None))
+        if blows:
+            try:
+                inspect.signature(self._plume.velocity).bind(None)
+            except TypeError:
+                raise UserError(f"{reference}.velocity must take (points_m) alone.") from None
+        self.wind = PlumeWind(self._velocity, self._velocity) if blows else None
 
     def advance(self, dt_s: float) -> None:
         self._plume.advance(dt_s)
@@ -57,4 +64,12 @@ class CustomPlume:
             )
         if not (np.isfinite(values) & (values >= 0)).all():
             raise UserError(f"{self._reference}.concentration gave a value that is negative or not finite.")
+        return values
+
+    def _velocity(self, points_m: Floats) -> Floats:
+        values = np.asarray(self._plume.velocity(points_m), float)
+        if values.shape != (len(points_m), 3) or not np.isfinite(values).all():
+            raise UserError(
+                f"{self._reference}.velocity must give a row of finite u, v and w for each point."
+            )
         return values

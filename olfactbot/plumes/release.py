@@ -87,9 +87,12 @@ class Release:
         start_s = max(source.start_s, self._start_s)
         first, last = (math.ceil((time_s - start_s) * per_s) for time_s in (from_s, min(to_s, source.stop_s)))
         born_s = start_s + np.arange(max(first, 0), last) / per_s
+        open_s = np.minimum(1 / per_s, source.stop_s - born_s)
+        if source.pulse:
+            open_s = source.pulse.open_s(born_s, born_s + open_s)
+            born_s, open_s = born_s[open_s > 1e-9], open_s[open_s > 1e-9]
         filaments = np.zeros(len(born_s), FILAMENT)
-        filaments["born_s"] = born_s
-        filaments["mass_mg"] = source.rate_mg_s * np.minimum(1 / per_s, source.stop_s - born_s)
+        filaments["born_s"], filaments["mass_mg"] = born_s, source.rate_mg_s * open_s
         if self._settings.buoyancy:
             wind_m_s = self._wind.velocity(self._positions_m[index : index + 1], from_s)[0]
             filaments["lift"] = lift(source, math.hypot(*wind_m_s), self._settings.sigma_m)

@@ -45,6 +45,11 @@ def everyone(action, cars):
             },
         ),
         ("gusts", {"search.time_limit_s": 8, "imperfections.baseline_ppm": 200}),
+        ("wild", {"search.time_limit_s": 4, "sources.0.on_s": 1, "sources.0.off_s": [1, 2]}),
+        ("breeze", {"search.time_limit_s": 4, "wind.speed_m_s": [0.3, 1]}),
+        ("breeze", {"search.time_limit_s": 4, "sources.0.z_m": [0, 1]}),
+        ("breeze", {"search.time_limit_s": 4, "air.background_ppm": 9, "sources": []}),
+        ("breeze", {"search.time_limit_s": 4, "wind.speed_m_s": 0, "plume.head_start_s": 20}),
     ],
 )
 def test_each_car_does_what_a_single_one_does_with_its_seed(scenario, changes):

@@ -62,7 +62,7 @@ def test_overrides_reach_lists_and_tables_that_the_file_leaves_out():
         ("sources.0.rate=1", "Did you mean 'rate_mg_s'"),
         ("wind.speed_m_s=-1", "wind.speed_m_s = -1: it should be greater than or equal to 0"),
         ("wind.speed_m_s=nan", "finite"),
-        ("wind.speed_m_s=0", "too calm"),
+        ("wind.speed_m_s=0.05", "too calm"),
         ("wind.speed_m_s", "KEY=VALUE"),
         ("wind.speed_m_s.x=1", "holds one value"),
         ("sources.1.x_m=2", "in a list of 1"),
