@@ -140,7 +140,8 @@ def search(
                 watching.append(stack.enter_context(closing(LiveView(env))))
             episode = run_episode(env, driver, seed, calibration, watching)
             sensed = map_readings(env.mission, trajectory.__getitem__)
-            label = f"{name} in {scenario.name}, seed {seed}"
+            plan = "" if env.plan_number is None else f", plan {env.plan_number}"
+            label = f"{name} in {scenario.name}{plan}, seed {seed}"
 
             def draw(path: Path) -> None:
                 draw_search(path, view_of(env, label, episode, trajectory, beliefs, sensed))

@@ -7,6 +7,7 @@ from olfactbot.airflow.domain import solver_grid
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.envs.base import CarEnv
 from olfactbot.envs.simulated_robot import SimulatedRobot
+from olfactbot.envs.vector import VectorCarEnv
 from olfactbot.errors import UserError
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.routes import FloorCells
@@ -101,6 +102,8 @@ def test_a_plan_written_as_a_file_repeats_the_episode(tmp_path):
 def test_what_needs_one_room_refuses_a_choice_of_plans():
     with pytest.raises(UserError, match=r"30 floor plans.*room.plans = 0"):
         CarEnv(HOMES, SimulatedRobot(HOMES))
+    with pytest.raises(UserError, match="no choice of floor plans"):
+        VectorCarEnv(2, scenario="homes")
 
 
 @pytest.mark.parametrize(
