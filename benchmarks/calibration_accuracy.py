@@ -1,6 +1,6 @@
 """How well calibrations predict.
 
-Usage: python benchmarks/calibration_accuracy.py [chamber] [real] [car]    (all by default)
+Usage: python benchmarks/calibration_accuracy.py [chamber] [real] [mixtures] [car]    (all by default)
 `real` needs OLFACTBOT_DATA.
 """
 
@@ -124,22 +124,29 @@ def real() -> None:
         print(f"  {name}: RMSE {rmse(np.maximum(fit.predict(rest), 0), rest_co[:, 0]):.3f}")
 
 
-def through_the_nose(ppm: float) -> Floats:
-    """Each step's reading over the truth, in steady gas."""
-    array, air, ratios = SensorArray(), np.full((2, 1), ppm), []
+def through_the_nose(ppm: float, methane_ppm: float = 0, gain_error: float = 0) -> Floats:
+    """Each step's reading of ethanol, in steady gas."""
+    array, air, readings = SensorArray(), np.full((2, 2), (ppm, methane_ppm), float), []
+    flaws = Imperfections(gain_error=gain_error)
     for seed in range(20):
-        sensors = SimulatedArray(array, ["ethanol"], Imperfections(), np.random.default_rng(seed))
+        sensors = SimulatedArray(array, ["ethanol", "methane"], flaws, np.random.default_rng(seed))
         nose = Nose(array, "ethanol", sensors.measure_baseline(100))
         sensors.settle(air)
         for step in range(110):
             seen = Observation(step / 10, Pose(0, 0, 0), 0, 0, sensors.read(air, 0.1), np.empty(0), False)
-            ratios.append(nose.smell(seen).ppm / ppm)
-    return np.reshape(ratios, (20, 110, 2))[:, 10:]
+            readings.append(nose.smell(seen).ppm)
+    return np.reshape(readings, (20, 110, 2))[:, 10:]
+
+
+def mixtures() -> None:
+    for mixture in ((0, 0), (5, 0), (20, 0), (0, 1000), (0, 20_000), (20, 100), (20, 1000), (200, 1000)):
+        read = (through_the_nose(*mixture, gain_error) for gain_error in (0, 0.2))
+        print(mixture, *(f"{ppm.mean():.1f} ± {ppm.std():.1f}" for ppm in read), sep=" | ")
 
 
 def car() -> None:
     for level in (5, 30, 1000):
-        ratios = through_the_nose(level)
+        ratios = through_the_nose(level) / level
         within = np.mean(abs(ratios - 1) <= 0.2)
         print(f"Nose at {level} ppm: mean {ratios.mean() - 1:+.0%}, {within:.0%} within 20%")
     array, levels = SensorArray(), np.array([0, *np.geomspace(0.5, 15_000, 60)])
@@ -160,6 +167,6 @@ def car() -> None:
 if __name__ == "__main__":
     np.set_printoptions(precision=2, floatmode="fixed")
     warnings.simplefilter("ignore", UserWarning)
-    for part in (chamber, real, car):
+    for part in (chamber, real, mixtures, car):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -85,8 +85,8 @@ class NativeDriver(Driver):
             )
         if max(self.profile.gas_pins) >= len(report.analog):
             raise CarFault(
-                f"The profile has gas sensors on a multiplexer, but the car on {self.port.name} reports none. "
-                "Wire pin 38 to ground, and upload the sketch from `olfactbot car firmware`."
+                f"The profile has gas sensors on a multiplexer, but the car on {self.port.name} reports "
+                "none. Wire pin 38 to ground, and upload the sketch from `olfactbot car firmware`."
             )
         self._greeted, self._latest = True, report
         self._frame_bytes = len(protocol.frame(report.pack()))

@@ -8,7 +8,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.calibration.nose import WINDOW_S, Nose
-from olfactbot.calibration.onboard import LEAST_RESPONSE
+from olfactbot.calibration.shipped import GASES, LEAST_RESPONSE
 from olfactbot.errors import UserError
 from olfactbot.messages import Observation, Pose
 from olfactbot.sensors.array import SensorArray
@@ -18,7 +18,6 @@ from olfactbot.sensors.simulated import SimulatedArray
 from olfactbot.settings import validate
 from olfactbot.units import gas_name
 
-GASES = ("ethanol", "methane")
 MAX_ROWS = 2_000_000
 BASELINE_READINGS = 100
 STEP_S = 0.1

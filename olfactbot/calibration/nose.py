@@ -12,6 +12,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.calibration.onboard import Calibration, Onboard, fit_to_car, loaded
+from olfactbot.calibration.shipped import ShippedNetwork
 from olfactbot.errors import UserError
 from olfactbot.messages import Observation
 from olfactbot.sensors.array import SensorArray
@@ -23,6 +24,8 @@ from olfactbot.sensors.divider import Divider
 WINDOW_S = 1.0
 # What is left of a lingering response if the decay is half as slow again as we think, noise included.
 ECHO_SHARE = 0.45
+# How many standard deviations of the error from another gas go into the floor.
+CROSS_SDS = 2
 
 
 def window_s(array: SensorArray) -> float:
@@ -66,13 +69,24 @@ class Nose:
             np.array([response for _, response in self._recent]) / self.clean_air.level,
         )
         rows = np.array([level + correction, 1 + ECHO_SHARE * np.maximum(level - 1, 0), level])
-        # A user's function need not take more than one row.
-        takes_rows = isinstance(self.calibration, Onboard | InvertedCurves)
-        ppm = self.calibration(rows) if takes_rows else [self.calibration(row) for row in rows]
-        observation.ppm, observation.floor_ppm, observation.lagging_ppm = ppm
-        observation.cross_ppm = np.zeros_like(ppm[0])
+        ppm, cross_ppm = self._read(rows)
+        observation.ppm, echo_ppm, observation.lagging_ppm = ppm
+        observation.floor_ppm, observation.cross_ppm = echo_ppm + CROSS_SDS * cross_ppm, cross_ppm
         observation.ppm_pose = self._recent[len(self._recent) // 2][0].pose
         return observation
+
+    def _read(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The ppm for each row of responses, and the error that another gas may cause in the first."""
+        calibration = self.calibration
+        if isinstance(calibration, ShippedNetwork):
+            ppm, other_ppm = calibration.both_gases(rows)
+            # Gas that has just left still lingers in the sensors, and its lag is undone no more surely.
+            other_ppm = other_ppm.max(axis=0)
+            return ppm, calibration.cross_ppm(ppm[0], other_ppm) if other_ppm.any() else other_ppm
+        # A user's function need not take more than one row.
+        takes_rows = isinstance(calibration, Onboard | InvertedCurves)
+        ppm = calibration(rows) if takes_rows else np.array([calibration(row) for row in rows])
+        return ppm, np.zeros_like(ppm[0])
 
     def follow_clean_air(self, time_s: float | Floats, response: Floats) -> None:
         """Lower `clean_air.level` where the response shows that the baseline was taken in gas."""

@@ -1,7 +1,7 @@
 """A trained model at work on a car: from each channel's response to the ppm at each head."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,13 @@ from olfactbot.calibration.dataset import gas_of
 from olfactbot.calibration.low_range import LowRange
 from olfactbot.calibration.model import Model
 from olfactbot.calibration.network import Network
+from olfactbot.calibration.shipped import (
+    GASES,
+    LEAST_RESPONSE,
+    PURE_GAS_PPM,
+    ShippedNetwork,
+    standard_channels,
+)
 from olfactbot.errors import UserError
 from olfactbot.sensors.array import SensorArray
 from olfactbot.sensors.curves import InvertedCurves
@@ -21,19 +28,9 @@ from olfactbot.tables.cells import name_key
 Calibration = Callable[[Floats], Floats] | Model | str | Path
 """A model, its file, or any function from the response of each channel to the ppm at each head."""
 
-# Gas only raises a response. One well below 1 is the lag inversion overshooting, and means clean air.
-LEAST_RESPONSE = 0.9
-PURE_GAS_PPM = 1e6
 # A model trained down to this level covers all that a search can use.
 FAINT_PPM = 1.0
 CLEAN_SPREAD = 0.05
-SHIPPED = Path(__file__).with_name("models") / "ethanol.json"
-
-
-@cache
-def shipped_model() -> Model:
-    """For the standard array in ethanol. It reads responses, so it suits any units of those sensors."""
-    return Model.load(SHIPPED)
 
 
 def loaded(calibration: Any) -> Any:
@@ -46,9 +43,8 @@ def fit_to_car(
 ) -> Callable[[Floats], Floats]:
     """The default is the shipped model where it applies, and elsewhere the sensors' curves."""
     if calibration is None:
-        if gas != "ethanol" or _sensors(array) != _sensors(SensorArray()):
-            return InvertedCurves(array, gas)
-        calibration = shipped_model()
+        channels = standard_channels(array) if gas in GASES else None
+        return InvertedCurves(array, gas) if channels is None else ShippedNetwork(array, gas, channels)
     calibration = loaded(calibration)
     if isinstance(calibration, Model):
         return Onboard(calibration, array, gas, baseline_volts)
@@ -127,11 +123,6 @@ class Onboard:
                 "channels of every head."
             )
         return max(reading, key=lambda network: np.mean(heads[network.columns] == head))
-
-
-def _sensors(array: SensorArray) -> tuple[object, ...]:
-    names = [channel.name for channel in array.channels]
-    return names, array.channel_models, array.channel_heads.tolist()
 
 
 def _target_of(model: Model, gas: str) -> int:

@@ -41,7 +41,8 @@ def predicted(table: Table, given: Given) -> tuple[str, Floats] | None:
 
     if not isinstance(fit := _load(Path(given.calibration)), Model):
         return None
-    targets = [name for name in fit.targets if not given.gas or gas_in(name) in (None, gas_name(given.gas))]
+    gas = given.gas or ("ethanol" if Path(given.calibration) == Path(SHIPPED) else None)
+    targets = [name for name in fit.targets if not gas or gas_in(name) in (None, gas_name(gas))]
     if len(targets) != 1:
         raise UserError(f"{given.calibration} predicts {', '.join(fit.targets)}. Choose one gas with `gas`.")
     readings = readings_of(table, fit.inputs)
@@ -53,7 +54,7 @@ def predicted(table: Table, given: Given) -> tuple[str, Floats] | None:
 def _load(path: Path) -> "Stored":
     from olfactbot.calibration.linear import LinearCalibration
     from olfactbot.calibration.model import Model
-    from olfactbot.calibration.onboard import shipped_model
+    from olfactbot.calibration.shipped import shipped_model
     from olfactbot.calibration.stored import Stored, load_one_of
 
     if path == Path(SHIPPED):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from olfactbot.calibration.model import Model
-from olfactbot.calibration.onboard import SHIPPED, shipped_model
+from olfactbot.calibration.shipped import ETHANOL_ALONE, shipped_model
 from olfactbot.tables import read_table, write_table
 
 TARGETS = ("--target", "ethanol_ppm", "--target", "methane_ppm")
@@ -51,9 +51,9 @@ def test_the_documented_commands_rebuild_the_shipped_model(calibrate, olfactbot,
     page = (Path(__file__).parents[2] / "docs/calibration-on-the-car.md").read_text().replace("\\\n", "")
     for command in re.findall(r"^olfactbot calibrate (.*)", page.split("## Rebuilding")[1], re.MULTILINE):
         calibrate(*shlex.split(command))
-    path = tmp_path / "olfactbot/calibration/models" / SHIPPED.name
+    path = tmp_path / "olfactbot/calibration/models" / ETHANOL_ALONE.name
     readings = read_table(tmp_path / "ethanol.csv").numbers(shipped_model().inputs)
-    ratios = (1 + Model.load(path).predict(readings)) / (1 + shipped_model().predict(readings))
+    ratios = (1 + Model.load(path).predict(readings)) / (1 + Model.load(ETHANOL_ALONE).predict(readings))
     assert np.percentile(np.abs(ratios - 1), 95) < 0.05
     searched = olfactbot("search", "--calibration", path, "--set", "physics=kinematic", "--json")
     assert json.loads(searched.stdout)["outcome"] == "found"

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from olfactbot.calibration.chamber import simulate_chamber
-from olfactbot.calibration.onboard import Onboard, check_fit, fit_to_car, shipped_model
+from olfactbot.calibration.onboard import check_fit, fit_to_car
+from olfactbot.calibration.shipped import ETHANOL_ALONE, ShippedNetwork, shipped_model
 from olfactbot.errors import UserError
 from olfactbot.sensors.array import SensorArray
 from olfactbot.sensors.curves import InvertedCurves
@@ -23,9 +24,9 @@ def other_array(heads):
     return SensorArray(heads=[{"name": head} for head in heads], channels=channels)
 
 
-def test_the_network_is_the_default_only_for_its_own_array_and_gas():
-    assert isinstance(SHIPPED, Onboard)
-    assert isinstance(fit_to_car(None, ARRAY, "methane", np.ones(6)), InvertedCurves)
+def test_the_network_is_the_default_only_for_its_own_sensors():
+    assert isinstance(SHIPPED, ShippedNetwork)
+    assert isinstance(fit_to_car(None, ARRAY, "methane", np.ones(6)), ShippedNetwork)
     assert isinstance(fit_to_car(None, other_array(["left", "right"]), "ethanol", np.ones(2)), InvertedCurves)
 
 
@@ -78,7 +79,7 @@ def test_a_model_reads_gas_fainter_than_its_weakest_exposure_and_still_tells_gas
 
 def test_a_model_for_other_gases_channels_or_heads_is_refused():
     with pytest.raises(UserError, match="the search is for methane"):
-        check_fit(shipped_model(), ARRAY, "methane")
+        check_fit(ETHANOL_ALONE, ARRAY, "methane")
     with pytest.raises(UserError, match="'left_tgs2611_response', which this car does not have"):
         check_fit(shipped_model(), other_array(["left", "right"]), "ethanol")
     with pytest.raises(UserError, match="no channel on head 'right'"):
@@ -87,7 +88,7 @@ def test_a_model_for_other_gases_channels_or_heads_is_refused():
 
 def test_using_it_imports_no_heavy_library():
     code = (
-        "import sys; from olfactbot.calibration.onboard import shipped_model; shipped_model(); "
+        "import sys; from olfactbot.calibration.shipped import shipped_model; shipped_model(); "
         "assert not {'sklearn', 'pandas', 'scipy', 'deap'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -35,6 +35,7 @@ def test_the_compiled_firmware_drives_the_pybullet_car_to_the_source(rig, firmwa
         ("two_mq3", "breeze", "infotaxis"),
         ("ros_arduino_bridge", "breeze", "infotaxis"),
         ("standard", "breeze", "zigzag"),
+        ("mast", "breeze", "zigzag"),
         ("standard", "floor", "infotaxis"),
     ],
 )

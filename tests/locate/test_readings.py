@@ -135,7 +135,7 @@ def test_many_readings_of_a_moving_sensor_become_few_means_that_keep_their_sum(t
 
 
 def test_a_recording_of_the_car_is_read_by_a_network_at_listed_spots(table):
-    path = Path(calibration.__file__).parent / "models/ethanol.json"
+    path = Path(calibration.__file__).parent / "models/ethanol_methane.json"
     model = Model.load(path)
     responses = np.outer([1, 1.5, 2.5], np.ones(len(model.inputs)))
     columns = {"exposure": ["clean air", "exposure 1", "exposure 2"], "ethanol_ppm": [0, 0, 0]}
