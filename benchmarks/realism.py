@@ -17,7 +17,7 @@ from olfactbot.scenarios.air import build_room
 
 DATA = Path(os.environ["OLFACTBOT_DATA"])
 RUN_S, READ_S, SEEDS = 600, 2, 12
-OPEN_FOR_S = 1200
+OPEN_FOR_S, LATER_S = 1200, 4200
 
 
 def world_of(name: str, seed: int, overrides: dict[str, object]) -> World:
@@ -78,9 +78,11 @@ def rooms() -> None:
     sensors, releases = pd.read_csv(folder / "sensors.csv"), pd.read_csv(folder / "truth.csv")
     points_m, columns = sensors[["x_m", "y_m", "z_m"]].to_numpy(), sensors["sensor"] + "_ethanol_ppm"
     for airflow, runs in releases.groupby("airflow"):
-        logs = (pd.read_csv(folder / f"{run}.csv") for run in runs["run"])
-        windows = (log[log["time_s"].between(OPEN_FOR_S, OPEN_FOR_S + RUN_S)] for log in logs)
-        report(f"Örebro, airflow: {airflow}", (room_figures(log[columns].to_numpy()) for log in windows))
+        logs = [pd.read_csv(folder / f"{run}.csv") for run in runs["run"]]
+        for from_s in (OPEN_FOR_S, LATER_S):
+            windows = (log[log["time_s"].between(from_s, from_s + RUN_S)] for log in logs)
+            figures = (room_figures(window[columns].to_numpy()) for window in windows)
+            report(f"Örebro, {airflow}, at {from_s // 60} min", figures)
     closed = {
         "room.size_m": [6, 5, 2.5],
         "wind.speed_m_s": 0,

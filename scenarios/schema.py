@@ -70,7 +70,6 @@ class SourceSettings(Settings):
             raise UserError("stop_s must be later than start_s.")
         if self.on_furniture and (self.x_m or self.y_m):
             raise UserError('on_furniture chooses the place. Set x_m and y_m to "anywhere".')
-
         if (self.on_s is None) != (self.off_s is None):
             raise UserError("a source that pulses needs both on_s and off_s.")
         return self

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.spatial import KDTree
 
+from olfactbot.airflow.faces import cell_index, find_cell
 from olfactbot.airflow.wind import UniformWind, Wind
-from olfactbot.arrays import Floats
+from olfactbot.arrays import Floats, Ints
 from olfactbot.jit import njit
 from olfactbot.rooms.grid import Grid
 
@@ -73,29 +74,16 @@ def _scale(speeds: Floats, bearings_rad: Floats, sd_rad: float, rng: np.random.G
 
 
 @lru_cache(maxsize=1)
-def _fade(grid: Grid | None, fade_m: float) -> tuple[Floats, Floats, Floats, Floats]:
-    """The share of the stream function that is left at each cell's corners, layer by layer, and the edges."""
+def _fade(grid: Grid | None, fade_m: float) -> tuple[Floats, Floats, Floats, Ints]:
+    """The share of the stream function left at each cell's corners, by layer, and the grid's index."""
     if grid is None:
-        return np.empty((0, 0, 0)), np.empty(0), np.empty(0), np.empty(0)
-    xs_m, ys_m, zs_m = (np.array(edges, float) for edges in grid.edges_m)
+        return np.empty((0, 0, 0)), *cell_index([np.arange(2.0)] * 3)
     solid = np.pad(grid.solid, [(1, 1), (1, 1), (0, 0)], constant_values=not grid.outdoors)
     on_wall = solid[1:, 1:] | solid[:-1, 1:] | solid[1:, :-1] | solid[:-1, :-1]
-    corners_m = np.stack(np.meshgrid(xs_m, ys_m, indexing="ij"), axis=-1)
+    corners_m = np.stack(np.meshgrid(*grid.edges_m[:2], indexing="ij"), axis=-1)
     layers, which = np.unique(on_wall, axis=2, return_inverse=True)
     gaps_m = np.dstack([KDTree(corners_m[wall]).query(corners_m)[0] for wall in np.moveaxis(layers, 2, 0)])
-    return np.ascontiguousarray(np.tanh(gaps_m / fade_m)[..., which.ravel()]), xs_m, ys_m, zs_m
-
-
-@njit(cache=True, inline="always")
-def _cell(edges_m: Floats, place_m: float) -> tuple[int, float, float]:
-    """The nearest cell, the share of it that lies before a place, and how fast that share grows."""
-    cell, beyond = 0, len(edges_m) - 1
-    while beyond - cell > 1:
-        middle = (cell + beyond) // 2
-        cell, beyond = (middle, beyond) if edges_m[middle] <= place_m else (cell, middle)
-    per_m = 1 / (edges_m[cell + 1] - edges_m[cell])
-    share = (place_m - edges_m[cell]) * per_m
-    return cell, min(max(share, 0.0), 1.0), per_m if 0 <= share <= 1 else 0.0
+    return np.ascontiguousarray(np.tanh(gaps_m / fade_m)[..., which.ravel()]), *cell_index(grid.edges_m)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -105,12 +93,13 @@ def _add(
     time_s: float,
     modes: Floats,
     fade: Floats,
-    xs_m: Floats,
-    ys_m: Floats,
-    zs_m: Floats,
+    edges_m: Floats,
+    per_m: Floats,
+    slots: Ints,
 ) -> Floats:
     """`modes` has rows of turns per metre along x and y, turns per second, phase, and 2π times amplitude."""
-    velocity = mean_m_s.copy()
+    velocity, last = mean_m_s.copy(), slots.shape[1] - 1
+    x_slots, y_slots, z_slots = last / (edges_m[:, -1] - edges_m[:, 0])
     for point in range(len(points_m)):
         x_m, y_m = points_m[point, 0], points_m[point, 1]
         stream = u = v = 0.0
@@ -126,9 +115,12 @@ def _add(
             u += slope * modes[1, mode]
             v -= slope * modes[0, mode]
         if fade.size:
-            i, x, x_per_m = _cell(xs_m, x_m)
-            j, y, y_per_m = _cell(ys_m, y_m)
-            k = _cell(zs_m, points_m[point, 2])[0]
+            i, x = find_cell(edges_m, per_m, slots, 0, x_slots, x_m)
+            j, y = find_cell(edges_m, per_m, slots, 1, y_slots, y_m)
+            k, _ = find_cell(edges_m, per_m, slots, 2, z_slots, points_m[point, 2])
+            # Beyond the grid the fade is as at its surface, so it has no slope.
+            x_per_m = per_m[0, i] if edges_m[0, 0] <= x_m <= edges_m[0, -1] else 0.0
+            y_per_m = per_m[1, j] if edges_m[1, 0] <= y_m <= edges_m[1, -1] else 0.0
             south_rise = fade[i + 1, j, k] - fade[i, j, k]
             north_rise = fade[i + 1, j + 1, k] - fade[i, j + 1, k]
             south, north = fade[i, j, k] + x * south_rise, fade[i, j + 1, k] + x * north_rise

@@ -8,6 +8,7 @@ from olfactbot.rooms.room import Room
 
 DRIFT = UniformWind(0.7, 2.0)
 ROOM = Room((0, 0, 0), (6, 4, 2), np.array([[2, 1, 0, 3, 2.5, 1.0]]))
+YARD = Room((1, 0.5, 0), (4, 3, 1.5), ROOM.boxes_m, outdoors=True)
 
 
 def eddies(sd_rad=0.4, seed=0, grid=None):
@@ -30,7 +31,7 @@ def test_the_mean_wind_carries_them():
     assert abs(wind.velocity(points_m, 7) - wind.velocity(points_m, 0)).max() > 0.1
 
 
-@pytest.mark.parametrize("grid", [None, make_grid(ROOM, 0.25)])
+@pytest.mark.parametrize("grid", [None, make_grid(ROOM, 0.25), make_grid(YARD, 0.25)])
 def test_they_have_no_divergence(grid):
     wind, points_m = eddies(grid=grid), np.random.default_rng(2).uniform(0, (6, 4, 2), (300, 3))
     slopes = [
@@ -47,6 +48,6 @@ def test_they_blow_along_walls_and_over_boxes_but_through_neither():
         points_m = np.array([(x_m, y_m, z_m) for y_m in np.linspace(1.01, 2.49, 20)])
         return abs(wind.velocity(points_m, 11) - DRIFT.velocity(points_m, 0)).max(axis=0)
 
-    for x_m in (0, 2 - 1e-9, 3, 6):
+    for x_m in (0, 2 - 1e-9, 3 + 1e-9, 6):
         assert gusts(x_m, 0.5)[0] < 1e-6 and gusts(x_m, 0.5)[1] > 0.01
     assert gusts(2.5, 0.5).max() < 1e-9 and gusts(2, 1.5)[0] > 0.01
