@@ -3,12 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from olfactbot.controllers.navigator import Navigator
+from olfactbot.controllers.reactive.coverage import Coverage
 from olfactbot.controllers.senses import WindLog, faintest_ppm
 from olfactbot.errors import UserError
 from olfactbot.messages import Command, Mission, Observation, Point, Pose
@@ -23,6 +24,8 @@ STRONG_SHARE = 0.3
 ARRIVED_M = 0.08
 CROSSING_ANGLE_RAD, CROSSING_STEP_M = math.radians(78), 0.8
 DEADLINE_FRACTION = 0.85
+# Gas is a plume's only at this many times the least level met, since a background wanders.
+ABOVE_BACKGROUND = 2.5
 
 S = TypeVar("S", bound=Settings)
 
@@ -53,18 +56,22 @@ class Reactive(ABC, Generic[S]):
         self.map = FloorMap(mission)
         self.navigator, self._localiser = Navigator(mission, self.map), Localiser(mission, self.map.plan)
         self.side = int(self.rng.choice((-1, 1)))
-        self.strongest = self.contact = Sniff(mission.start[:2], 0.0)
+        self.strongest = self.contact = self._highest = Sniff(mission.start[:2], 0.0)
         """`contact` is the furthest upwind that the gas has been strong."""
+        self.strong_s = -math.inf
+        """When it last was."""
         self._wind, self._faintest_ppm = WindLog(mission, WIND_MEMORY_S), faintest_ppm(mission)
+        self.background_ppm, self._coverage = math.inf, Coverage(self.map.cells, mission.car.radius_m)
         self._commands, self._is_out_of_time = self.script(), False
 
     def act(self, observation: Observation) -> Command:
         self.seen = observation = self._localiser.correct(observation)
         self._wind.add(observation)
         self.navigator.see(observation)
+        self._coverage.add(observation.pose)
         self._sniff(observation)
         if not self._is_out_of_time and observation.time_s > DEADLINE_FRACTION * self.mission.time_limit_s:
-            self._commands, self._is_out_of_time = self.declare(self.strongest.point_m), True
+            self._commands, self._is_out_of_time = self._finish(), True
         return next(self._commands)
 
     def _sniff(self, seen: Observation) -> None:
@@ -72,22 +79,38 @@ class Reactive(ABC, Generic[S]):
         best = int(seen.ppm.argmax())
         head = self.mission.car.sensors.heads[best]
         self.now = now = Sniff(seen.ppm_pose.to_room(head.forward_m, head.left_m), float(seen.ppm[best]))
-        self.smells_gas = bool(now.ppm > 2 * self._faintest_ppm + seen.floor_ppm[best])
+        steady_ppm = seen.ppm if seen.lagging_ppm is None else seen.lagging_ppm
+        self.background_ppm = min(self.background_ppm, float(steady_ppm.mean()))
+        clean_ppm = 2 * self._faintest_ppm + ABOVE_BACKGROUND * self.background_ppm
+        self.smells_gas = bool(now.ppm > clean_ppm + seen.floor_ppm[best])
+        if not self.strongest.ppm:
+            # A car that starts in a plume knows it only once it has met cleaner air.
+            above = replace(now, ppm=now.ppm - float(seen.floor_ppm[best]))
+            self._highest = max(self._highest, above, key=lambda sniff: sniff.ppm)
+            if self._highest.ppm > clean_ppm:
+                self.strongest = self.contact = self._highest
         if not self.smells_gas:
             return
         self.strongest = max(self.strongest, now, key=lambda sniff: sniff.ppm)
         strong_ppm = STRONG_SHARE * self.strongest.ppm
+        self.strong_s = seen.time_s if now.ppm >= strong_ppm else self.strong_s
         is_upwind = self.facing_wind(self.contact.point_m).to_car(*now.point_m)[0] > 0
         if now.ppm >= strong_ppm and (is_upwind or self.contact.ppm < strong_ppm):
             self.contact = now
 
+    @property
+    def best_guess_m(self) -> Point:
+        """What is declared when time runs out."""
+        return self.strongest.point_m
+
     def facing_wind(self, point_m: Point) -> Pose:
         return Pose(*point_m, self._wind.towards_rad + math.pi)
 
-    def drive_to(self, goal_m: Point, within_m: float = ARRIVED_M) -> Driving:
+    def drive_to(self, goal_m: Point, within_m: float = ARRIVED_M, route_m: float = 0.0) -> Driving:
         """Until the car is as near as it can get. Afterwards `leg_peak` is the best reading on the way."""
         seen, self.leg_peak = self.seen, self.now
-        give_up_s = seen.time_s + 5 + 3 * seen.pose.distance_to(goal_m) / self.mission.car.max_speed_m_s
+        route_m = max(route_m, seen.pose.distance_to(goal_m))
+        give_up_s = seen.time_s + 5 + 3 * route_m / self.mission.car.max_speed_m_s
         while True:
             yield self.navigator.drive_to(goal_m)
             self.leg_peak = max(self.leg_peak, self.now, key=lambda sniff: sniff.ppm)
@@ -111,8 +134,25 @@ class Reactive(ABC, Generic[S]):
             if not all(room.low_m[axis] < ahead_m[axis] < room.high_m[axis] for axis in (0, 1)):
                 angle_rad = math.pi - angle_rad
 
+    def rule_out(self) -> Driving:
+        """Visit the floor that is not covered, until there is gas. If there is none, say `no_source`."""
+        while not self.strongest.ppm:
+            if not len(gaps_m := self._coverage.gaps_m()):
+                yield Command(no_source=True)
+                continue
+            lengths_m = self.navigator.route_lengths_m(gaps_m)
+            if math.isfinite(route_m := lengths_m.min()):
+                yield from self.drive_to(tuple(gaps_m[lengths_m.argmin()].tolist()), 0.2, route_m)
+            else:
+                # The rest is shut off. Its gas may yet drift out.
+                yield from self.leg(2 * CROSSING_STEP_M, self.rng.uniform(-math.pi, math.pi))
+
+    def _finish(self) -> Driving:
+        if self.strongest.ppm:
+            yield from self.declare(self.best_guess_m)
+        yield from self.rule_out()
+        yield from self.script()
+
     def declare(self, source_m: Point) -> Driving:
-        if not self.strongest.ppm:
-            yield Command(no_source=True)
         yield from self.drive_to(source_m, within_m=0.7)
         yield Command(source=self._localiser.to_odometry(source_m))

@@ -37,12 +37,12 @@ class Sweep(Reactive[SweepSettings]):
         low_m, high_m = plan.bounds_m[:2], plan.bounds_m[2:]
         margin_m = np.minimum(settings.margin_m, (high_m - low_m) / 2)
         yield from self._cover(plan, low_m + margin_m, high_m - margin_m, settings.lane_m)
-        if self.strongest.ppm:
-            # A lane crosses the plume somewhere downwind of its source.
-            centre_m = np.array(self.facing_wind(self.strongest.point_m).to_room(settings.patch_m / 2, 0))
-            yield from self._cover(
-                plan, centre_m - settings.patch_m, centre_m + settings.patch_m, settings.patch_lane_m
-            )
+        yield from self.rule_out()
+        # A lane crosses the plume somewhere downwind of its source.
+        centre_m = np.array(self.facing_wind(self.strongest.point_m).to_room(settings.patch_m / 2, 0))
+        yield from self._cover(
+            plan, centre_m - settings.patch_m, centre_m + settings.patch_m, settings.patch_lane_m
+        )
         yield from self.declare(self.strongest.point_m)
 
     def _cover(self, plan: FloorPlan, low_m: Floats, high_m: Floats, lane_m: float) -> Driving:

@@ -37,10 +37,8 @@ def test_it_follows_a_wind_from_any_direction(name):
 
 
 def test_it_does_not_declare_a_source_in_clean_air(name):
-    assert (
-        run(name, 0, physics="kinematic", sources=[], **{"search.time_limit_s": 60}).outcome
-        is Outcome.NO_SOURCE
-    )
+    small = {"room.size_m": [4, 3, 3], "start.x_m": 3, "start.y_m": 1, "search.time_limit_s": 100}
+    assert run(name, 0, physics="kinematic", sources=[], **small).outcome is Outcome.NO_SOURCE
 
 
 def test_a_seed_fixes_the_search_even_for_a_used_controller(name):
