@@ -2,8 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -25,7 +27,7 @@ ARRIVED_M = 0.08
 CROSSING_ANGLE_RAD, CROSSING_STEP_M = math.radians(78), 0.8
 DEADLINE_FRACTION = 0.85
 # Gas is a plume's only at this many times the least level met, since a background wanders.
-ABOVE_BACKGROUND = 2.5
+ABOVE_BACKGROUND, BACKGROUND_MEAN_S = 2.2, 2.0
 
 S = TypeVar("S", bound=Settings)
 
@@ -61,6 +63,7 @@ class Reactive(ABC, Generic[S]):
         self.strong_s = -math.inf
         """When it last was."""
         self._wind, self._faintest_ppm = WindLog(mission, WIND_MEMORY_S), faintest_ppm(mission)
+        self._recent_ppm: deque[float] = deque(maxlen=round(BACKGROUND_MEAN_S * mission.car.control_hz))
         self.background_ppm, self._coverage = math.inf, Coverage(self.map.cells, mission.car.radius_m)
         self._commands, self._is_out_of_time = self.script(), False
 
@@ -79,8 +82,9 @@ class Reactive(ABC, Generic[S]):
         best = int(seen.ppm.argmax())
         head = self.mission.car.sensors.heads[best]
         self.now = now = Sniff(seen.ppm_pose.to_room(head.forward_m, head.left_m), float(seen.ppm[best]))
-        steady_ppm = seen.ppm if seen.lagging_ppm is None else seen.lagging_ppm
-        self.background_ppm = min(self.background_ppm, float(steady_ppm.mean()))
+        self._recent_ppm.append(float(seen.ppm.mean()))
+        if len(self._recent_ppm) == self._recent_ppm.maxlen:
+            self.background_ppm = min(self.background_ppm, fmean(self._recent_ppm))
         clean_ppm = 2 * self._faintest_ppm + ABOVE_BACKGROUND * self.background_ppm
         self.smells_gas = bool(now.ppm > clean_ppm + seen.floor_ppm[best])
         if not self.strongest.ppm:

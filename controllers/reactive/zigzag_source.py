@@ -58,12 +58,17 @@ class PlumeTracking(Reactive[ZigzagSettings]):
             end_m = self.best_guess_m
             if self.strong_s < approach_s:
                 yield from self._regain()
-            elif last_end_m and math.dist(last_end_m, end_m) < SAME_PLACE_M:
+            elif last_end_m and math.dist(last_end_m, end_m) < SAME_PLACE_M and self._is_borne_out:
                 yield from self._cast(end_m)
                 if math.dist(self.best_guess_m, end_m) < SAME_PLACE_M:
                     yield from self.declare(self.best_guess_m)
             step_m, last_end_m, approach_s = SHORTEST_STEP_M, self.best_guess_m, self.seen.time_s
             yield from self.drive_to(self.facing_wind(last_end_m).to_room(-run_up_m, 0))
+
+    @property
+    def _is_borne_out(self) -> bool:
+        """Whether the gas has been followed about as near to the apex as the car may go."""
+        return math.dist(self.contact.point_m, self.best_guess_m) < self._keep_off_m + RUN_UP_M
 
     def _regain(self) -> Driving:
         """Cross the wind ever wider behind the last contact, until the gas is strong again."""
@@ -75,11 +80,12 @@ class PlumeTracking(Reactive[ZigzagSettings]):
 
     def _sniff(self, seen: Observation) -> None:
         super()._sniff(seen)
-        assert seen.ppm is not None
+        assert seen.ppm is not None and seen.floor_ppm is not None
         self._apex.wind.add(seen)
         if not self.strongest.ppm or seen.time_s < self._fitted_s + FIT_EVERY_S - 1e-6:
             return
-        self._fitted_s, ppm = seen.time_s, np.maximum(seen.ppm - self.background_ppm, 0) * self.smells_gas
+        # Most of `floor_ppm` is real gas while the car is in the plume.
+        self._fitted_s, ppm = seen.time_s, np.maximum(seen.ppm - self.background_ppm - seen.floor_ppm / 3, 0)
         self._apex.add(seen, ppm.tolist(), self.strongest.ppm**-0.5)
         if fit := self._apex.fit():
             self._apex_m, chances = fit
@@ -107,9 +113,8 @@ class PlumeTracking(Reactive[ZigzagSettings]):
         """Cross the wind just beyond where the gas ends."""
         frame = self.facing_wind(end_m)
         self.side = 1 if frame.to_car(*self.seen.pose[:2])[1] > 0 else -1
-        for width_m in (0.65 * self.settings.cast_m, self.settings.cast_m):
-            yield from self.drive_to(frame.to_room(CAST_AHEAD_M + KEEP_OFF_M, self.side * width_m))
-            self.side = -self.side
+        for across in (self.side, 0, -self.side):
+            yield from self.drive_to(frame.to_room(CAST_AHEAD_M + KEEP_OFF_M, across * self.settings.cast_m))
 
     def _has_advanced(self, from_m: Point) -> bool:
         return math.dist(self.contact.point_m, from_m) > SAME_PLACE_M / 2

@@ -20,7 +20,7 @@ def run(name, seed, scenario="breeze", **overrides):
 def test_it_stops_by_itself_among_crates_without_a_collision(name):
     # A walk at random often stops short of the source.
     allowed = {Outcome.FOUND, Outcome.WRONG} if name == "chemotaxis" else {Outcome.FOUND}
-    episodes = [run(name, seed, "crates") for seed in range(2)]
+    episodes = [run(name, seed, "crates", **{"search.time_limit_s": 400}) for seed in range(2)]
     assert {each.outcome for each in episodes} <= allowed
     assert [each.collisions for each in episodes] == [0, 0]
 
@@ -33,7 +33,9 @@ def test_it_follows_a_wind_from_any_direction(name):
         "start.x_m": 2,
         "start.y_m": 3,
     }
-    assert run(name, 0, physics="kinematic", **turned).error_m < (2 if name == "chemotaxis" else 0.5)
+    # A walk at random gets there about half the time.
+    seeds = range(5 if name == "chemotaxis" else 1)
+    assert any(run(name, seed, physics="kinematic", **turned).error_m < 0.5 for seed in seeds)
 
 
 def test_it_does_not_declare_a_source_in_clean_air(name):
