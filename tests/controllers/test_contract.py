@@ -20,7 +20,9 @@ def run(name, seed, scenario="breeze", **overrides):
 def test_it_stops_by_itself_among_crates_without_a_collision(name):
     # A walk at random often stops short of the source.
     allowed = {Outcome.FOUND, Outcome.WRONG} if name == "chemotaxis" else {Outcome.FOUND}
-    episodes = [run(name, seed, "crates", **{"search.time_limit_s": 400}) for seed in range(2)]
+    # A sweep of this floor takes about 250 s, so the usual limit can cut it short.
+    longer = {"search.time_limit_s": 400} if name == "sweep" else {}
+    episodes = [run(name, seed, "crates", **longer) for seed in range(2)]
     assert {each.outcome for each in episodes} <= allowed
     assert [each.collisions for each in episodes] == [0, 0]
 
