@@ -34,6 +34,11 @@ class WindLog:
         """The direction of the mean over all that is remembered."""
         return cmath.phase(sum(self._winds) or self._guess)
 
+    @property
+    def speed_m_s(self) -> float:
+        """The mean of the speeds over the later half of what is remembered."""
+        return float(np.abs(list(self._winds)[: len(self._winds) // 2 + 1] or self._guess).mean())
+
     def means(self, spans_s: np.ndarray) -> np.ndarray:
         """The mean over each of the last `spans_s`. What went before the log began is taken as guessed."""
         if not self._winds:

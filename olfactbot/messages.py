@@ -105,6 +105,7 @@ class Command:
         source: Declares that the source is at this x and y, in the odometry frame.
         no_source: Declares that there is none.
         region_m: The radius round `source` that holds the true source nine times in ten.
+        height_m: How far above the floor the source seems to be. It is reported, and not scored.
 
     >>> Command(source=(2.0, 3.0), region_m=0.3).speed_m_s
     0.0
@@ -115,6 +116,7 @@ class Command:
     source: Point | None = None
     no_source: bool = False
     region_m: float | None = None
+    height_m: float | None = None
 
 
 def can_be_obeyed(command: Command) -> bool:
@@ -122,7 +124,12 @@ def can_be_obeyed(command: Command) -> bool:
     try:
         x_m, y_m = (0, 0) if command.source is None else command.source
         # Squares, so that distances to the source are finite too.
-        lengths = float(x_m) ** 2 + float(y_m) ** 2 + math.sqrt(command.region_m or 0)
+        lengths = (
+            float(x_m) ** 2
+            + float(y_m) ** 2
+            + math.sqrt(command.region_m or 0)
+            + float(command.height_m or 0)
+        )
         return math.isfinite(command.speed_m_s + command.turn_rad_s) and math.isfinite(lengths)
     except (TypeError, ValueError, OverflowError):
         return False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,9 +12,7 @@ from olfactbot.controllers.bayesian.belief import PlumeBelief
 from olfactbot.controllers.bayesian.planner import GoalPlanner
 from olfactbot.controllers.bayesian.rewards import Reward, default_reward
 from olfactbot.controllers.bayesian.search import InfotaxisSettings, Search
-from olfactbot.controllers.bayesian.stopping import StoppingRule
-from olfactbot.controllers.bayesian.stopping_in_rooms import StopInRoom
-from olfactbot.controllers.bayesian.stopping_in_wind import StopInWind
+from olfactbot.controllers.bayesian.stopping import StoppingRule, StopWhenConfirmed
 from olfactbot.controllers.navigator import Navigator
 from olfactbot.errors import UserError
 from olfactbot.messages import Command, Mission, Observation
@@ -24,10 +23,6 @@ from olfactbot.settings import validate
 READING_EVERY_S = 0.5
 # A gyro worse than usual misplaces the readings that were taken before the sonars showed it up.
 USUAL_BIAS_RAD_S, DRIFT_M_PER_RAD_S = 0.0015, 60.0
-
-
-def default_stopping_rule(search: Search, belief: PlumeBelief) -> StoppingRule:
-    return (StopInRoom if belief.is_indoors else StopInWind)(search, belief)
 
 
 class Infotaxis:
@@ -44,7 +39,7 @@ class Infotaxis:
     500
     """
 
-    TUNING: ClassVar = {"reading_weight": (0.1, 0.8), "pull_per_m": (0.0, 1.5), "inspect_within": (0.3, 1.2)}
+    TUNING: ClassVar = {"reading_weight": (0.1, 0.8), "pull_per_m": (0.0, 1.0), "inspect_within": (0.3, 1.2)}
 
     def __init__(
         self,
@@ -52,7 +47,7 @@ class Infotaxis:
         belief: Callable[[Search], PlumeBelief] = PlumeBelief,
         reward: Reward = default_reward,
         planner: Callable[[Search, PlumeBelief, Reward], GoalPlanner] = GoalPlanner,
-        stopping_rule: Callable[[Search, PlumeBelief], StoppingRule] = default_stopping_rule,
+        stopping_rule: Callable[[Search, PlumeBelief], StoppingRule] = StopWhenConfirmed,
         **parameters: Any,
     ) -> None:
         self._parts = belief, reward, planner, stopping_rule
@@ -86,13 +81,11 @@ class Infotaxis:
             self.belief.update(observation)
             if verdict := self._stopping_rule.review(observation):
                 return self._in_odometry(verdict)
-        return self._stopping_rule.steer(observation) or self._navigator.drive_to(
-            self._planner.goal(observation)
-        )
+        return self._planner.steer(observation)
 
     def _in_odometry(self, verdict: Command) -> Command:
         if verdict.source is None:
             return verdict
         drift_m = DRIFT_M_PER_RAD_S * max(abs(self._localiser.bias_rad_s) - USUAL_BIAS_RAD_S, 0)
         region_m = None if verdict.region_m is None else math.hypot(verdict.region_m, drift_m)
-        return Command(source=self._localiser.to_odometry(verdict.source), region_m=region_m)
+        return replace(verdict, source=self._localiser.to_odometry(verdict.source), region_m=region_m)

@@ -8,18 +8,26 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
+from olfactbot.airflow.field import WindField
 from olfactbot.arrays import Floats, Ints
 from olfactbot.errors import UserError
+from olfactbot.jit import njit
 from olfactbot.messages import Mission
+from olfactbot.rooms.grid import Grid
+from olfactbot.rooms.interpolation import weights
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.room import Room
 from olfactbot.rooms.routes import FloorCells
 
-FINEST_AIR_CELL_M, MAX_AIR_CELLS = 0.3, 20_000
-RECEPTOR_EVERY, SOURCE_EVERY = 4, 2
-MAX_RECEPTORS = 700
+FINEST_AIR_CELL_M, MAX_AIR_CELLS = 0.22, 30_000
+# A steady solution leaves out the draughts and eddies that stir a real room, and gas has not had for ever.
+STIRRING_M2_S, RELEASED_S = 0.008, 600.0
+RECEPTOR_EVERY, SOURCE_EVERY, MAX_RECEPTORS = 4, 2, 700
+SOURCE_HEIGHTS_M = np.array([0.1, 0.35, 0.6, 0.9, 1.2])
+TABLE_TOLERANCE = 1e-4
 # Inflows are guesses, so rounding them this much loses nothing, and lets searches share a solution.
 INFLOW_RATIO = 1.25
 MAX_KEPT = 16
@@ -28,65 +36,102 @@ log = logging.getLogger(__name__)
 
 
 class MeanField:
-    """A `Response` that looks up the nearest of a lattice of sources and receptors, at one height."""
+    """A `Response` that looks up the nearest of a lattice of sources, and of one of receptors."""
 
-    def __init__(self, room: Room, height_m: float) -> None:
+    def __init__(self, room: Room, heights_m: tuple[float, ...]) -> None:
         from olfactbot.airflow.cache import kept_table, solved_wind
+        from olfactbot.airflow.domain import solver_grid
+        from olfactbot.airflow.projection import balanced
         from olfactbot.airflow.settings import Airflow
-        from olfactbot.dispersion.adjoint import AdjointResponse
         from olfactbot.dispersion.transport import Transport
 
         volume_m3 = float(np.subtract(room.high_m, room.low_m).prod())
-        cell_m = max(FINEST_AIR_CELL_M, (volume_m3 / MAX_AIR_CELLS) ** (1 / 3))
-        self.wind = solved_wind(room, Airflow(cell_m=cell_m, tolerance=1e-3), lambda done, detail: None)
-        transport = Transport(self.wind)
-
+        airflow = Airflow(
+            cell_m=max(FINEST_AIR_CELL_M, (volume_m3 / MAX_AIR_CELLS) ** (1 / 3)), tolerance=1e-3
+        )
+        if room.inflow_m3_s:
+            self.wind = solved_wind(room, airflow, lambda done, detail: None)
+        else:
+            grid = solver_grid(room, airflow)
+            self.wind = balanced(WindField(grid, np.zeros((*grid.shape, 3))))
+        grid = self.wind.grid
         self._cells = cells = FloorCells(FloorPlan(room))
-        x_m, y_m = np.meshgrid(cells.xs_m, cells.ys_m, indexing="ij")
-        points_m = np.stack([x_m, y_m, np.full(x_m.shape, room.floor_m + height_m)], axis=-1)
-        aired = transport.sample(transport.aired.astype(float), points_m.reshape(-1, 3)).reshape(x_m.shape)
-        usable = (aired > 0.999) & (cells.clearance_m > 0)
-        thinning = math.ceil(math.sqrt(usable.sum() / RECEPTOR_EVERY**2 / MAX_RECEPTORS))
-        sources_m, self._rows = _lattice(points_m, usable, SOURCE_EVERY * thinning)
-        receptors_m, self._columns = _lattice(points_m, usable, RECEPTOR_EVERY * thinning)
+        fits = cells.clearance_m > 0.15
+        thinning = math.ceil(math.sqrt(fits.sum() / RECEPTOR_EVERY**2 / MAX_RECEPTORS))
+        self._sources = _Lattice(
+            cells, grid, room.floor_m + SOURCE_HEIGHTS_M, np.ones_like(fits), SOURCE_EVERY * thinning
+        )
+        self._receptors = _Lattice(
+            cells, grid, room.floor_m + np.array(heights_m), fits, RECEPTOR_EVERY * thinning
+        )
+
+        def tabulate() -> Floats:
+            gas = Transport(
+                self.wind, diffusivity_m2_s=STIRRING_M2_S, lifetime_s=RELEASED_S, tolerance=TABLE_TOLERANCE
+            )
+            fields = (gas.adjoint(gas.release(point_m)) for point_m in self._receptors.points_m)
+            spots = weights(grid, self._sources.points_m)
+            return np.array(
+                [(field.ravel()[spots[0]] * spots[1]).sum(axis=1) for field in fields], np.float32
+            )
+
         self._table = kept_table(
             self.wind,
-            [sources_m, receptors_m],
-            lambda: np.ascontiguousarray(AdjointResponse(transport)(sources_m, receptors_m), np.float32),
+            [self._sources.points_m, self._receptors.points_m, np.array([STIRRING_M2_S, RELEASED_S])],
+            tabulate,
         )
 
     def __call__(self, sources_m: Floats, receptors_m: Floats) -> Floats:
-        rows, columns = (
-            self._rows[self._cells.index(sources_m)],
-            self._columns[self._cells.index(receptors_m)],
-        )
-        return self._table.take(rows, axis=0).take(columns, axis=1)
+        return _look_up(self._table, self._receptors.nearest(receptors_m), self._sources.nearest(sources_m)).T
 
 
-def _lattice(points_m: Floats, usable: np.ndarray, every: int) -> tuple[Floats, Ints]:
-    """Some of the usable points, and for every cell the nearest of them."""
-    chosen = np.s_[every // 2 :: every, every // 2 :: every]
-    nodes_m = points_m[chosen][usable[chosen]]
-    if not len(nodes_m):
-        raise UserError("no air passes over the floor.")
-    return nodes_m, KDTree(nodes_m).query(points_m)[1]
+class _Lattice:
+    """Points in the air, `every` cells apart or closer in a narrow way, and the nearest to each cell."""
+
+    def __init__(
+        self, cells: FloorCells, grid: Grid, heights_m: Floats, allowed: np.ndarray, every: int
+    ) -> None:
+        self._cells, self._heights_m = cells, heights_m
+        points_m = np.stack(np.meshgrid(cells.xs_m, cells.ys_m, heights_m, indexing="ij"), axis=-1)
+        usable = allowed[..., None] & weights(grid, points_m)[1].any(axis=1).reshape(points_m.shape[:-1])
+        chosen, between = np.zeros((2, *usable.shape), bool)
+        chosen[every // 2 :: every, every // 2 :: every], between[:: every // 2, :: every // 2] = True, True
+        is_far = ndimage.distance_transform_edt(~(chosen & usable), (1, 1, 100)) > 0.9 * every
+        self.points_m = points_m[usable & (chosen | (between & is_far))]
+        if not len(self.points_m):
+            raise UserError("there is no air over the floor.")
+        self._nearest = KDTree(self.points_m).query(points_m)[1]
+
+    def nearest(self, points_m: Floats) -> Ints:
+        levels = np.searchsorted((self._heights_m[1:] + self._heights_m[:-1]) / 2, points_m[:, 2])
+        return self._nearest[*self._cells.index(points_m), levels]
+
+
+@njit(cache=True)
+def _look_up(table: Floats, rows: Ints, columns: Ints) -> Floats:
+    values = np.empty((len(rows), len(columns)), table.dtype)
+    for row in range(len(rows)):
+        line = table[rows[row]]
+        for column in range(len(columns)):
+            values[row, column] = line[columns[column]]
+    return values
 
 
 _kept: dict[object, MeanField | None] = {}
 
 
 def mean_field(mission: Mission) -> MeanField | None:
-    """None if the mission gives no airflow to solve, or the solver fails on it."""
-    room, height_m = mission.room, mission.car.sensors.heads[0].height_m
-    if room.outdoors or not room.inflow_m3_s:
+    """None for a wind that blows straight through, or if the solver fails on the room."""
+    room, heights_m = mission.room, tuple(sorted({head.height_m for head in mission.car.sensors.heads}))
+    if room.outdoors or not (room.inflow_m3_s or mission.closed):
         return None
-    room = _with_rounded_inflows(room)
-    key = room.low_m, room.high_m, room.floor_m, room.boxes_m.tobytes(), room.openings, height_m
+    room = _with_rounded_inflows(room) if room.inflow_m3_s else room
+    key = room.low_m, room.high_m, room.floor_m, room.boxes_m.tobytes(), room.openings, heights_m
     if key not in _kept:
         if len(_kept) >= MAX_KEPT:
             del _kept[next(iter(_kept))]
         try:
-            _kept[key] = MeanField(room, height_m)
+            _kept[key] = MeanField(room, heights_m)
         except UserError as error:
             log.warning(
                 f"infotaxis will follow the local wind alone, as it could not model the room: {error}"

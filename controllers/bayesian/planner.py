@@ -1,29 +1,34 @@
-"""Choosing where to smell next."""
+"""Choosing where to smell next, and keeping off the places where the source may be."""
 
 import math
 
 import numpy as np
+from scipy import ndimage
 
-from olfactbot.controllers.bayesian.belief import PlumeBelief
+from olfactbot.controllers.bayesian.belief import STANDING_M, PlumeBelief
+from olfactbot.controllers.bayesian.paths import paths_to
 from olfactbot.controllers.bayesian.rewards import Candidates, Reward
 from olfactbot.controllers.bayesian.search import Search
-from olfactbot.messages import Observation, Point
-from olfactbot.navigation.map import MARGIN_M
+from olfactbot.messages import Command, Observation, Point
+from olfactbot.navigation.map import BLOCKED_COST
+from olfactbot.rooms.routes import MARGIN_M
 
-DIRECTIONS = 16
-STRIDES_M = (0.4, 0.8, 1.4, 2.4)
-SAMPLES, SAMPLES_AS_GOALS = 200, 40
-# Counted as travel for every goal, so that the nearest does not always win.
-OVERHEAD_M = 1.0
+DIRECTIONS, STRIDES_M, STATIONS = 12, (0.7, 1.5, 3.0), 60
+SAMPLES, SAMPLES_AS_GOALS, POINTS_PER_PATH = 192, 10, 8
+ARRIVED_M, NEAREST_GOAL_M, REST_S = 0.15, 0.3, 5.0
 # A new goal must be this much better than the old, or the car would dither between them.
-GOAL_HYSTERESIS = 1.3
-ARRIVED_M = 0.15
-STATIONS, OUTLET_EVERY_M = 120, 0.4
-NOWHERE: tuple[np.ndarray, np.ndarray] = np.empty(0), np.empty(0)
+GOAL_HYSTERESIS = 1.2
+# Counted as travel for every goal, so that the nearest does not always win.
+OVERHEAD_M = 0.3
+FOOTPRINT_M, RISK_BLUR_M, UPWIND_DOUBT_M, UNWARNED_SHARE = 0.15, 0.2, 0.8, 0.2
+# Shares of `touch_cost_m`. In a room, and without an anemometer, only coming close tells where the source is.
+ROOM_CAUTION, BLIND_CAUTION = 0.33, 0.05
+# Any faster, and the car would be on a source before its sensors had told it.
+FASTEST_M_S = 0.35
 
 
 class GoalPlanner:
-    """Weighs a fan of nearby goals, and some places where the source may be, by their reward per metre.
+    """Weighs the ways to some goals, near and far, by their reward for each metre of driving and of risk.
 
     Args:
         search: The mission, settings, map and navigator that the parts of infotaxis share.
@@ -37,57 +42,106 @@ class GoalPlanner:
 
     def __init__(self, search: Search, belief: PlumeBelief, reward: Reward) -> None:
         self._search, self._belief, self._reward = search, belief, reward
-        self._stations, self._outlets = _places_to_visit(search) if belief.is_indoors else NOWHERE
+        cells, radius_m = search.map.cells, search.mission.car.radius_m
+        fits = cells.reachable_from(search.mission.start, radius_m)
+        # Goals keep a little further from the walls, where there is room.
+        fits = fits & (
+            cells.clearance_m >= min(radius_m + 2 * MARGIN_M, cells.clearance_m[fits].max(initial=0))
+        )
+        places = cells.xs_m[:, None] + 1j * cells.ys_m
+        self._nearest_fit = places[tuple(ndimage.distance_transform_edt(~fits, return_indices=True)[1])]
+        every = max(round(math.sqrt(fits.sum() / STATIONS)), 1)
+        self._stations = np.unique(self._nearest_fit[every // 2 :: every, every // 2 :: every])
+        self._stations = np.append(
+            self._stations, np.unique(self._nearest_fit[belief.outlet_coverage.floor])[::3][:STATIONS]
+        )
+        self._touches_per_m = np.zeros(fits.shape)
+        self._touch_cost_m = search.settings.touch_cost_m * (
+            ROOM_CAUTION if belief.is_indoors else 1 if search.mission.car.anemometer else BLIND_CAUTION
+        )
+        self._reached = 0j, 0.0
         self._goal_m: Point | None = None
-        self._next_plan_s = 0.0
-        # Its first use is slow, and a car must not wait for it.
-        search.map.distances_m(*np.zeros((2, 1, 2)))
+        self._next_plan_s, self._planned_for = 0.0, belief.posterior
+        # Their first use is slow, and a car must not wait for it.
+        self._best_goal(Observation(0.0, search.mission.start, 0, 0, np.empty(0), np.empty(0), False))
+
+    def steer(self, seen: Observation) -> Command:
+        """Drive towards `goal`, and slowly where the source may be just ahead."""
+        command = self._search.navigator.drive_to(self.goal(seen))
+        risk = float(self._touches_per_m[self._search.map.cells.index(seen.pose.to_room(0.3, 0))])
+        return Command(min(command.speed_m_s, FASTEST_M_S) * max(0.5, 1 - 20 * risk), command.turn_rad_s)
 
     def goal(self, seen: Observation) -> Point:
         """Where to drive now. Call it with every observation."""
-        navigator = self._search.navigator
-        if self._goal_m != navigator.goal_m or navigator.remaining_m < ARRIVED_M:
-            self._goal_m = None
-        if self._goal_m is None or seen.time_s >= self._next_plan_s:
-            self._next_plan_s = seen.time_s + self._search.settings.replan_s
+        navigator, posterior = self._search.navigator, self._belief.posterior
+        if self._goal_m and navigator.remaining_m < ARRIVED_M:
+            # The navigator may have stopped short of it, so it must not be chosen again at once.
+            self._reached, self._goal_m = (complex(*self._goal_m), seen.time_s + REST_S), None
+        is_news = posterior is not self._planned_for and np.ptp(posterior.weights) == 0
+        if self._goal_m is None or is_news or seen.time_s >= self._next_plan_s:
+            self._next_plan_s, self._planned_for = seen.time_s + self._search.settings.replan_s, posterior
             self._goal_m = self._best_goal(seen)
         return self._goal_m
 
     def _best_goal(self, seen: Observation) -> Point:
         search, pose, here = self._search, seen.pose, complex(*seen.pose[:2])
+        cells, car = search.map.cells, search.mission.car
+        self._map_risk()
         theta = self._belief.posterior.draw(SAMPLES, search.rng)
         bearings_rad = pose.heading_rad + np.arange(DIRECTIONS) * math.tau / DIRECTIONS
         fan = here + np.outer(STRIDES_M, np.exp(1j * bearings_rad)).ravel()
         suspects = (theta["x_m"][0] + 1j * theta["y_m"][0])[:: SAMPLES // SAMPLES_AS_GOALS]
         old = [complex(*self._goal_m)] if self._goal_m else []
-        suspects = suspects[np.abs(suspects - here) > STRIDES_M[0]]
-        goals = np.concatenate([old, fan, suspects, self._stations, self._outlets])
+        goals = np.concatenate([old, fan, suspects, self._stations[:: 1 if self._belief.is_indoors else 3]])
+        goals = self._nearest_fit[cells.index(np.column_stack([goals.real, goals.imag]))]
         goals_m = np.column_stack([goals.real, goals.imag])
 
-        candidates = Candidates(search, self._belief, seen, theta, goals_m, np.isin(goals, self._outlets))
-        worth = np.array(self._reward(candidates), float)
+        paths_m, lengths_m, touches, costs = paths_to(
+            search.map, pose, goals_m, POINTS_PER_PATH, self._touches_per_m
+        )
+        worth = np.array(
+            self._reward(Candidates(search, self._belief, seen, theta, paths_m, lengths_m)), float
+        )
         worth[: len(old)] *= GOAL_HYSTERESIS
-        turns_rad = np.abs(np.angle((goals - here) * np.exp(-1j * pose.heading_rad)))
-        travel_m = np.maximum(search.navigator.route_lengths_m(goals_m), np.abs(goals - here))
-        travel_m += turns_rad * search.mission.car.max_speed_m_s / search.mission.car.max_turn_rad_s
-        x, y = goals_m[((worth + 1e-6) / (travel_m + OVERHEAD_M)).argmax()].tolist()
+        turns_rad = np.abs(
+            np.angle((paths_m[:, 1] @ np.array([1, 1j]) - here) * np.exp(-1j * pose.heading_rad))
+        )
+        effort_m = (
+            OVERHEAD_M
+            + lengths_m
+            + turns_rad * car.max_speed_m_s / car.max_turn_rad_s
+            + self._touch_cost_m * touches
+        )
+        is_possible = (lengths_m > NEAREST_GOAL_M) & (
+            costs < costs[lengths_m > NEAREST_GOAL_M].min(initial=np.inf) + BLOCKED_COST / 4
+        )
+        is_possible &= (np.abs(goals - self._reached[0]) > NEAREST_GOAL_M) | (seen.time_s >= self._reached[1])
+        x, y = goals_m[np.where(is_possible, (worth + 1e-6) / effort_m, -np.inf).argmax()].tolist()
         return x, y
 
-
-def _places_to_visit(search: Search) -> tuple[np.ndarray, np.ndarray]:
-    """About STATIONS places where the car fits, and those hard by the outlets, as complex numbers.
-
-    Gas from a source beside an outlet leaves at once, and can be smelt nowhere else.
-    """
-    cells = search.map.cells
-    places = cells.xs_m[:, None] + 1j * cells.ys_m
-    fits = cells.clearance_m > search.mission.car.radius_m + MARGIN_M
-    every = max(round(math.sqrt(fits.sum() / STATIONS)), 1)
-    sparse = np.s_[every // 2 :: every, every // 2 :: every]
-    by_outlets = []
-    for outlet in search.mission.room.openings:
-        if outlet.lets_out and fits.any():
-            low, high = complex(*outlet.low_m[:2]), complex(*outlet.high_m[:2])
-            for point in np.linspace(low, high, min(2 + int(abs(high - low) / OUTLET_EVERY_M), 8)):
-                by_outlets.append(places[fits][np.abs(places[fits] - point).argmin()])
-    return places[sparse][fits[sparse]], np.array(by_outlets)
+    def _map_risk(self) -> None:
+        """The chance of touching the source for each metre driven, in each cell."""
+        search, posterior = self._search, self._belief.posterior
+        cells, theta = search.map.cells, posterior.theta
+        # A source near a head's height gives some warning, and one on furniture is out of the way.
+        is_low = theta["z_m"][0] < self._belief.heights_m[0] + STANDING_M
+        is_on_floor = (
+            self._belief.height_above_solid_m(theta) >= theta["z_m"][0] - search.mission.room.floor_m - 1e-6
+        )
+        # A plume's shape more often puts its source too near than too far.
+        places_m = posterior.places_m - np.outer(
+            np.arange(len(is_low)) % 8 / 7 * UPWIND_DOUBT_M, self._belief.downwind
+        )
+        chances = np.zeros(cells.clearance_m.shape)
+        np.add.at(
+            chances,
+            cells.index(places_m),
+            posterior.weights * is_on_floor * np.where(is_low, UNWARNED_SHARE, 1),
+        )
+        swath_m = 2 * (search.mission.car.radius_m + FOOTPRINT_M)
+        self._touches_per_m = (
+            ndimage.gaussian_filter(chances, RISK_BLUR_M / cells.cell_m) * swath_m / cells.cell_m**2
+        )
+        # Where the risk is no more than that of a search that knows nothing, a detour gains little.
+        excess = np.maximum(self._touches_per_m - swath_m / (chances.size * cells.cell_m**2), 0)
+        search.map.hazard_per_m = self._touch_cost_m * excess

@@ -1,17 +1,17 @@
-"""When infotaxis inspects a place, and when it has seen enough to end the search."""
+"""When infotaxis has seen enough to end the search."""
 
+import math
 from abc import ABC, abstractmethod
+from collections import deque
 
 from olfactbot.controllers.bayesian.belief import PlumeBelief
-from olfactbot.controllers.bayesian.inspection import Inspection, Tour
 from olfactbot.controllers.bayesian.search import Search
-from olfactbot.messages import Command, Observation, Point, Pose
+from olfactbot.messages import Command, Observation, Point
 
-SURE_LOG_ODDS = 5.0
-# The share of the belief that must lie close together before the car goes to look.
-CORE_SHARE = 0.6
-MOVED_M = 0.35
-GIVE_UP_SHARE = 0.05
+DEADLINE_FRACTION, PATIENCE_S = 0.98, 600.0
+# With a rough model, readings of ground already seen count for little, so the odds must only not fall much.
+CHECK_S, CHECK_NATS, ROUGH_CHECK_NATS = 6.0, 1.0, -1.0
+NO_SOURCE_LOG_ODDS, COVERED_SHARE, OUTLET_SHARE = -4.0, 0.95, 0.8
 
 
 class StoppingRule(ABC):
@@ -24,7 +24,7 @@ class StoppingRule(ABC):
     >>> class StopWhenSharp(StoppingRule):
     ...     def review(self, seen):
     ...         posterior = self.belief.posterior
-    ...         return Command(source=posterior.estimate_m) if posterior.radius_m() < 0.15 else None
+    ...         return Command(source=posterior.estimate_m) if posterior.radius_m() < 0.3 else None
     """
 
     def __init__(self, search: Search, belief: PlumeBelief) -> None:
@@ -34,76 +34,57 @@ class StoppingRule(ABC):
     def review(self, seen: Observation) -> Command | None:
         """The command that ends the search, or None to go on. It is called after each reading."""
 
-    def steer(self, seen: Observation) -> Command | None:
-        """A command that overrules the planner, for a rule that must drive to make up its mind."""
-        return None
 
+class StopWhenConfirmed(StoppingRule):
+    """Declares a sharp posterior that has gone on to predict new readings, and that a refit bears out.
 
-class StopOnInspection(StoppingRule):
-    """Drives a tour round a likely place, and declares it if the gas bears it out."""
+    When time runs out it gives its best estimate, however wide the region.
+    """
 
     def __init__(self, search: Search, belief: PlumeBelief) -> None:
         super().__init__(search, belief)
-        self._mission, self._navigator = search.mission, search.navigator
-        self._sharp_m = search.settings.inspect_within * search.mission.found_radius_m
-        self.inspection: Inspection | None = None
-        self._time_s = self._blurred_s = 0.0
-
-    @abstractmethod
-    def _suspect(self) -> tuple[Point, Tour] | None:
-        """A place worth inspecting, and a tour that is longer the more the model is in doubt."""
-
-    @abstractmethod
-    def _verdict(self, inspection: Inspection, place_m: Point) -> Command | None:
-        """At the end of a tour."""
+        self._sharp: tuple[float, Point] | None = None
+        """When the posterior became sharp, and its estimate then."""
+        self._recent: deque[tuple[float, float]] = deque()
+        """Times and log odds."""
 
     def review(self, seen: Observation) -> Command | None:
-        """Call after each reading. It starts, restarts or finishes an inspection, or gives up."""
-        self._time_s, belief, inspection = seen.time_s, self.belief, self.inspection
-        if not belief.has_smelt_gas:
-            return Command(no_source=True) if self._is_sure_of_clean_air() else None
-        if not (suspect := self._suspect()):
-            self.inspection = None
+        mission, belief, posterior = self.search.mission, self.belief, self.belief.posterior
+        estimate_m, region_m = posterior.estimate_m, belief.region_m()
+        is_late = seen.time_s >= min(DEADLINE_FRACTION * mission.time_limit_s, mission.time_limit_s - 1)
+        is_clean = posterior.log_odds < (0 if is_late else NO_SOURCE_LOG_ODDS)
+        if is_clean and self._has_covered_floor() and not len(belief.outlet_coverage.gaps_m(OUTLET_SHARE)):
+            return Command(no_source=True)
+        if belief.doubt > 0.5:
+            # With no sign of a source, the samples only say where one could hide.
+            region_m = max(region_m, math.dist(mission.room.low_m[:2], mission.room.high_m[:2]) / 2)
+        if not (self._is_confirmed(seen, region_m) or is_late):
             return None
-
-        place_m, tour = suspect
-        if not inspection or inspection.tour is not tour or inspection.frame.distance_to(place_m) > MOVED_M:
-            frame = Pose(*place_m, belief.wind_rad_near(place_m))
-            self.inspection = Inspection(frame, tour, belief.readings)
-        elif inspection.is_over(seen, self._navigator, belief.readings):
-            self.inspection = None
-            return self._verdict(inspection, place_m)
-        return None
-
-    def steer(self, seen: Observation) -> Command | None:
-        if not self.inspection:
-            return None
-        place_m = self.inspection.next_place(seen, self._navigator)
-        return self._navigator.drive_to(place_m) if place_m else Command()
-
-    def _is_sure_of_clean_air(self) -> bool:
-        return self._time_left < GIVE_UP_SHARE
-
-    @property
-    def _time_left(self) -> float:
-        return 1 - self._time_s / self._mission.time_limit_s
-
-    @property
-    def _snr(self) -> float:
-        """The strongest reading, in multiples of the faintest gas that the car can smell."""
-        return float(self.belief.readings.values.max() / self.belief.faintest_ppm)
-
-    def _lies_near(self, estimate_m: Point, share: float) -> bool:
-        # An inspection under way outlasts a wobble in the belief.
-        return self.belief.posterior.radius_m(estimate_m, share) <= self._sharp_m * (
-            1.5 if self.inspection else 1
+        return Command(
+            source=estimate_m, region_m=region_m, height_m=posterior.median("z_m") - mission.room.floor_m
         )
 
-    def _sharp_for_s(self, estimate_m: Point) -> float:
-        if not self._lies_near(estimate_m, CORE_SHARE) or self.belief.posterior.log_odds < SURE_LOG_ODDS:
-            self._blurred_s = self._time_s
-        return self._time_s - self._blurred_s
+    def _is_confirmed(self, seen: Observation, region_m: float) -> bool:
+        mission, belief, posterior = self.search.mission, self.belief, self.belief.posterior
+        self._recent.append((seen.time_s, posterior.log_odds))
+        while self._recent[0][0] < seen.time_s - CHECK_S:
+            self._recent.popleft()
+        impatience = 1 + min(seen.time_s / min(mission.time_limit_s, PATIENCE_S), 1)
+        wanted_m = self.search.settings.inspect_within * mission.found_radius_m * impatience
+        has_moved = self._sharp and math.dist(self._sharp[1], posterior.estimate_m) > wanted_m
+        if has_moved or region_m > wanted_m * (1.2 if self._sharp else 1):
+            self._sharp = None
+            return False
+        since_s, _ = self._sharp = self._sharp or (seen.time_s, posterior.estimate_m)
+        if belief.filter.refitted_s < since_s:
+            belief.filter.refit()
+            return False
+        # The odds grow by how much better each reading was foreseen with this source than with none.
+        gain = posterior.log_odds - self._recent[0][1]
+        if seen.time_s < since_s + CHECK_S or gain < (ROUGH_CHECK_NATS if belief.is_rough else CHECK_NATS):
+            return False
+        return not belief.may_be_elsewhere or self._has_covered_floor()
 
-    def _refute(self, place_m: Point) -> None:
-        self.belief.refute(place_m)
-        self._blurred_s = self._time_s
+    def _has_covered_floor(self) -> bool:
+        coverage = self.belief.coverage
+        return bool(coverage.floor.any()) and not len(coverage.gaps_m(COVERED_SHARE))

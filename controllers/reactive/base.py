@@ -11,10 +11,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from olfactbot.controllers.navigator import Navigator
-from olfactbot.controllers.reactive.coverage import Coverage
 from olfactbot.controllers.senses import WindLog, faintest_ppm
 from olfactbot.errors import UserError
 from olfactbot.messages import Command, Mission, Observation, Point, Pose
+from olfactbot.navigation.coverage import Coverage
 from olfactbot.navigation.localiser import Localiser
 from olfactbot.navigation.map import FloorMap
 from olfactbot.settings import Settings, validate
@@ -64,7 +64,10 @@ class Reactive(ABC, Generic[S]):
         """When it last was."""
         self._wind, self._faintest_ppm = WindLog(mission, WIND_MEMORY_S), faintest_ppm(mission)
         self._recent_ppm: deque[float] = deque(maxlen=round(BACKGROUND_MEAN_S * mission.car.control_hz))
-        self.background_ppm, self._coverage = math.inf, Coverage(self.map.cells, mission.car.radius_m)
+        self.background_ppm, self._coverage = (
+            math.inf,
+            Coverage(self.map.cells, self.map.cells.fits(mission.car.radius_m)),
+        )
         self._commands, self._is_out_of_time = self.script(), False
 
     def act(self, observation: Observation) -> Command:

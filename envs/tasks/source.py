@@ -16,7 +16,8 @@ class FindSource(Task):
         if self.env.declared_m is None:
             return Outcome.NO_SOURCE
         if self.goals_m is None:
-            return Outcome.DECLARED
+            is_vague = (command.region_m or 0.0) > self.env.mission.found_radius_m
+            return Outcome.UNSURE if is_vague else Outcome.DECLARED
         error_m = distance_to_nearest(*self.env.declared_m, self.goals_m)
         self.error_m = error_m if self.goals_m else None
         return OUTCOMES[score_declaration(error_m, command.region_m or 0.0, self.env.mission.found_radius_m)]

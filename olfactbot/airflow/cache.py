@@ -65,7 +65,12 @@ def solved_wind(
 
 def kept_table(wind: WindField, points_m: Sequence[Floats], compute: Callable[[], Floats]) -> Floats:
     """What `compute` gives, which must depend only on how gas travels in this wind between these points."""
-    path = _path_for(wind.grid, "table", [*_arrays_of(wind).values(), *points_m], TRANSPORT_SOURCES)
+    path = _path_for(
+        wind.grid,
+        "table",
+        [*(a for a in _arrays_of(wind).values() if a is not None), *points_m],
+        TRANSPORT_SOURCES,
+    )
     with _turn_at(path):
         with suppress(*UNREADABLE):
             return _load(path)["table"]

@@ -107,7 +107,17 @@ def search(
         note(result.hint)
     episode, files = result.episode, [str(path) for path in result.files]
     if json:
-        keys = ("outcome", "error_m", "time_s", "path_m", "collisions", "steps", "declared_m", "region_m")
+        keys = (
+            "outcome",
+            "error_m",
+            "time_s",
+            "path_m",
+            "collisions",
+            "steps",
+            "declared_m",
+            "region_m",
+            "height_m",
+        )
         facts = {key: getattr(episode, key) for key in (*keys, "reason", "touched")}
         print_json(facts | {"seed": seed, "files": files})
     elif on_grid:

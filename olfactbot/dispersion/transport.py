@@ -32,12 +32,25 @@ class Transport:
     """Arrays of cells have the grid's shape. With releases in mg/s, concentrations are in mg/m³."""
 
     def __init__(
-        self, field: WindField, schmidt: float = SCHMIDT, diffusivity_m2_s: ArrayLike | None = None
+        self,
+        field: WindField,
+        schmidt: float = SCHMIDT,
+        diffusivity_m2_s: ArrayLike | None = None,
+        lifetime_s: float = math.inf,
+        tolerance: float = TOLERANCE,
     ) -> None:
-        """`diffusivity_m2_s`, a number, an array of cells or one for each axis, replaces the field's own."""
+        """Set up the balance of gas in a wind.
+
+        Args:
+            field: The wind, and its grid.
+            schmidt: Eddy viscosity over the diffusivity of gas.
+            diffusivity_m2_s: A number, an array of cells or one for each axis, to replace the field's own.
+            lifetime_s: The gas decays at this time constant. Even a closed room then has a steady state.
+            tolerance: The residual at which a steady solve ends.
+        """
         if not schmidt > 0:
             raise UserError(f"The Schmidt number is {schmidt}. It must be above 0; 0.7 is usual.")
-        self.grid = field.grid
+        self.grid, self._tolerance, self._decays = field.grid, tolerance, lifetime_s < math.inf
         self._lattice = lattice = Lattice(field.grid)
         given = (
             diffusivity(field, schmidt) if diffusivity_m2_s is None else np.asarray(diffusivity_m2_s, float)
@@ -60,6 +73,7 @@ class Transport:
         self._loss = (leaving * (lattice.outward > 0) + lattice.behind(leaving * (lattice.outward < 0))).sum(
             axis=0
         )
+        self._loss = self._loss + lattice.air * lattice.volume / lifetime_s
         self._diagonal = self._loss + (self._forward + lattice.behind(self._backward)).sum(axis=0)
 
     def release(self, points_m: Floats, rates: ArrayLike = 1.0) -> Floats:
@@ -105,7 +119,9 @@ class Transport:
     @cached_property
     def aired(self) -> Bools:
         """The cells from which gas can leave. In the others it has no steady state."""
-        return self._lattice.unpack(self._lattice.joined_to(self._exits))
+        return self._lattice.unpack(
+            self._lattice.air if self._decays else self._lattice.joined_to(self._exits)
+        )
 
     @cached_property
     def matrix(self) -> Stencil:
@@ -138,7 +154,7 @@ class Transport:
         source = self._lattice.pack(np.asarray(amounts, float))
         # GMRES makes many short BLAS calls. On a busy machine, each would wait for a thread to get a core.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            solution = _refine(multigrid, source)
+            solution = _refine(multigrid, source, self._tolerance)
         # Far upwind, rounding can leave a value a hair below 0.
         return self._lattice.unpack(np.maximum(solution, 0) if (source >= 0).all() else solution)
 
@@ -148,8 +164,8 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _refine(multigrid: Multigrid, source: Floats) -> Floats:
-    """Restarted GMRES, until the residual reaches TOLERANCE or rounding stops its fall."""
+def _refine(multigrid: Multigrid, source: Floats, tolerance: float) -> Floats:
+    """Restarted GMRES, until the residual reaches `tolerance` or rounding stops its fall."""
     shape = len(source), len(source)
     matrix, cycle = (
         LinearOperator(shape, act, dtype=float) for act in (multigrid.matrix.times, multigrid.cycle)
@@ -157,10 +173,10 @@ def _refine(multigrid: Multigrid, source: Floats) -> Floats:
     solution, residual, size = np.zeros(len(source)), source, np.linalg.norm(source)
     for _ in range(MOST_RESTARTS):
         solution += gmres(
-            matrix, residual, rtol=0, atol=TOLERANCE * size / 2, restart=RESTART, maxiter=1, M=cycle
+            matrix, residual, rtol=0, atol=tolerance * size / 2, restart=RESTART, maxiter=1, M=cycle
         )[0]
         before, residual = np.linalg.norm(residual), source - matrix @ solution
         left = np.linalg.norm(residual)
-        if left <= TOLERANCE * size or before / 2 < left <= LOOSEST * size:
+        if left <= tolerance * size or before / 2 < left <= LOOSEST * size:
             return solution
     raise UserError("The gas did not converge in this wind. Check that air flows through the room.")

@@ -43,6 +43,8 @@ class Episode:
     """Why the search ended as it did, in whole sentences, where the outcome alone does not say."""
     touched: bool | None = None
     """Whether the car's rim met a source's footprint. Only a simulated car knows."""
+    height_m: float | None = None
+    """The declared height above the floor."""
 
     @property
     def covered(self) -> bool | None:
@@ -57,6 +59,8 @@ class Episode:
             text += f" at ({self.declared_m[0]:.2f}, {self.declared_m[1]:.2f})"
         if self.region_m is not None:
             text += f" ± {self.region_m:.2f} m"
+        if self.height_m is not None:
+            text += f", about {self.height_m:.1f} m up"
         return text if self.error_m is None else f"{text}, {self.error_m:.2f} m off"
 
 
@@ -105,6 +109,7 @@ def run_episode(
         region_m,
         " ".join(filter(None, [env.robot.lost, doubt])) or None,
         env.touched,
+        None if command.height_m is None else float(command.height_m),
     )
 
 

@@ -123,6 +123,7 @@ def replay(
                 "ending": result.summary,
                 "declared_m": result.declared_m,
                 "region_m": None,
+                "height_m": None,
             }
         )
         table, picture = files.paths

@@ -51,6 +51,7 @@ class Header(Settings):
     reason: str | None = None
     declared_m: Point | None = None
     region_m: NonNegativeFloat | None = None
+    height_m: float | None = None
     start: Pose
     wind_speed_m_s: NonNegativeFloat
     wind_towards_rad: float
@@ -86,7 +87,7 @@ class RunLog:
         self._append(row.values())
 
     def close(self, episode: Episode) -> None:
-        told = {key: getattr(episode, key) for key in ("reason", "declared_m", "region_m")}
+        told = {key: getattr(episode, key) for key in ("reason", "declared_m", "region_m", "height_m")}
         self._close(told | {"ending": episode.summary})
 
     def abandon(self, error: BaseException) -> None:

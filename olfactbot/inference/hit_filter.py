@@ -72,7 +72,7 @@ class HitFilter(ParticleFilter[Measurements]):
         elif share < 0.5:
             self.resample()
             for _ in range(MOVES):
-                self.move(self.likelihood.of_normals, len(self))
+                self.move(self.log_likelihood, len(self))
         else:
             return
         self._predict()

@@ -21,7 +21,7 @@ from olfactbot.inference.priors import Distributions, Prior, Theta
 M = TypeVar("M", bound=Measurements)
 M_contra = TypeVar("M_contra", bound=Measurements, contravariant=True)
 
-BATCH_VALUES = 50_000
+BATCH_VALUES = 100_000
 """So many predictions stay in the processor's cache."""
 
 
@@ -51,16 +51,6 @@ class Prediction(NamedTuple):
     @property
     def mean(self) -> Floats:
         return self.steady + self.plume.mean if self.plume else self.steady
-
-    @property
-    def typical(self) -> Floats:
-        """Lower than the mean where a plume is narrower than its wandering, as readings there mostly are."""
-        if not self.plume:
-            return self.steady
-        centre, offset_m, width_m, wander_m = self.plume
-        return self.steady + centre * np.exp(
-            -0.5 * (offset_m**2 + wander_m**2) / (width_m**2 + wander_m**2 / 9)
-        )
 
     def times(self, rates: Floats) -> "Prediction":
         """With a rate for each row."""
@@ -103,7 +93,10 @@ class NoiseModel(Protocol[M_contra]):
         ...
 
     def of(self, measurements: M_contra) -> LogDensity:
-        """A function that gives the logarithm of their joint density, for each sample."""
+        """A function that gives the logarithm of their joint density, for each sample.
+
+        It may add entries to `theta`, such as a filter's state. They are there again for later measurements.
+        """
         ...
 
 
@@ -122,6 +115,7 @@ class SourceModel(Generic[M]):
         noise: How measurements err.
         sources: How many sources there are.
         rates: For `mcmc.fit` alone, with a prior that has some other parameter in the place of `rate`.
+        log_prior: Is added to the logarithm of the priors, for instance to rule out solids.
     """
 
     source: Distributions
@@ -129,6 +123,7 @@ class SourceModel(Generic[M]):
     noise: NoiseModel[M]
     sources: int = 1
     rates: Rates = stated_rates
+    log_prior: Callable[[Theta], Floats] | None = None
 
     @cached_property
     def prior(self) -> Prior:
@@ -138,7 +133,7 @@ class SourceModel(Generic[M]):
 
     def without_source(self) -> "SourceModel[M]":
         """The rival model, in which noise alone explains the measurements."""
-        return replace(self, sources=0)
+        return replace(self, sources=0, log_prior=None)
 
     def likelihood(self, measurements: M) -> "Likelihood":
         return Likelihood(self, measurements)
@@ -167,12 +162,17 @@ class Likelihood:
 
     def batches(self, normals: Floats) -> list[Theta]:
         """The parameters that standard normals stand for, a few samples at a time."""
-        size = max(BATCH_VALUES // max(self._count, 1), 64)
+        size = max(BATCH_VALUES // max(self._count, 1), 128)
         return [self._model.prior(normals[at : at + size]) for at in range(0, max(len(normals), 1), size)]
 
     def of_normals(self, normals: Floats) -> Floats:
         """The same function, as the samplers call it."""
-        return np.concatenate([self(theta) for theta in self.batches(normals)])
+        return self.of_batches(self.batches(normals))
+
+    def of_batches(self, batches: list[Theta]) -> Floats:
+        """The same with the model's `log_prior`."""
+        extra = self._model.log_prior
+        return np.concatenate([self(theta) + (extra(theta) if extra else 0) for theta in batches])
 
     def _predict(self, theta: Theta) -> tuple[Floats, Floats | float, Prediction]:
         if not self._model.sources:

@@ -63,6 +63,10 @@ class Theta(dict[str, Floats]):
     def select(self, samples: Any) -> "Theta":
         return Theta({name: values[..., samples] for name, values in self.items()})
 
+    @staticmethod
+    def join(parts: "list[Theta]") -> "Theta":
+        return Theta({name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]})
+
     def relabelled(self) -> "Theta":
         """Sources are interchangeable, so each sample's are put in order along their main axis."""
         if len(self["x_m"]) == 1:

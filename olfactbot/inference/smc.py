@@ -8,12 +8,12 @@ so it takes the posterior's own size and shape.
 `Particles` knows nothing of gas. `ParticleFilter` runs it on a `SourceModel`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Generic
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints
+from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.inference.mixture import Mixture
 from olfactbot.inference.model import Likelihood, M, SourceModel
 from olfactbot.inference.posterior import Posterior, systematic
@@ -57,14 +57,11 @@ class Particles:
         self.log_evidence += top + float(np.log(weights.sum()))
         self.weights = weights / weights.sum()
 
-    def temper(self, factor: float) -> None:
-        """Scale the log-likelihood of all the readings so far. Moves must follow, to catch up with it."""
-        self._log_likelihoods *= factor
-
-    def resample(self) -> None:
-        chosen = systematic(self.weights, len(self), self._rng.random())
+    def resample(self, count: int | None = None) -> None:
+        chosen = systematic(self.weights, count or len(self), self._rng.random())
         self.normals, self._log_likelihoods = self.normals[chosen], self._log_likelihoods[chosen]
-        self.weights, self._mixture = np.full(len(self), 1 / len(self)), None
+        self.weights, self._mixture = np.full(len(chosen), 1 / len(chosen)), None
+        self._keep(chosen)
 
     def move(self, log_likelihood: LogLikelihood, count: int) -> None:
         """Offer one Metropolis move to each of the next `count` particles, taking them in turn.
@@ -107,15 +104,29 @@ class Particles:
         self.normals = self.normals.copy()
         self.normals[turn[accepted]] = proposals[accepted]
         self._log_likelihoods[turn[accepted]] = scores[accepted]
+        self._adopt(turn[accepted], accepted)
         return float(accepted.mean())
+
+    def _keep(self, chosen: Ints) -> None:
+        """Lets a subclass resample whatever else it holds for each particle."""
+
+    def _adopt(self, particles: Ints, proposals: Bools) -> None:
+        """Tells a subclass which particles have taken which of the last proposals."""
 
     def anneal(self, log_likelihood: LogLikelihood, moves: int) -> "Particles":
         """Go from the prior to the posterior, raising the likelihood to powers that climb from 0 to 1.
 
         Each power is as high as leaves half of the particles effective. Afterwards all weigh the same.
         """
+        for _ in self.annealing(log_likelihood, moves):
+            pass
+        return self
+
+    def annealing(self, log_likelihood: LogLikelihood, moves: int) -> Iterator[None]:
+        """The same, a move at a time, for a caller with a deadline."""
         self._draw_prior(self.normals.shape)
-        left, scores = 1.0, log_likelihood(self.normals)
+        self._offer(np.arange(len(self)), self.normals, log_likelihood, np.full(len(self), np.inf))
+        left, scores, self._log_likelihoods = 1.0, self._log_likelihoods, np.zeros(len(self))
 
         def tempered(normals: Floats) -> Floats:
             return (1 - left) * log_likelihood(normals)
@@ -129,9 +140,9 @@ class Particles:
             self.reweigh(step * scores)
             self.resample()
             for _ in range(moves):
+                yield
                 self.nudge(tempered)
             scores = self._log_likelihoods / (1 - left)
-        return self
 
     def _draw_prior(self, shape: tuple[int, ...]) -> None:
         self.normals = self._rng.standard_normal(shape)
@@ -155,16 +166,12 @@ class ParticleFilter(Particles, Generic[M]):
     ) -> None:
         super().__init__(model.prior.size, count, rng)
         self.model, self.measurements, self._moves = model, measurements, moves
-        self._theta = self.normals, model.prior(self.normals)
+        self.theta = self._offered = model.prior(self.normals)
         self._likelihood: tuple[M, Likelihood] | None = None
         if measurements.counts.any():
             self.refit(moves)
-
-    @property
-    def theta(self) -> Theta:
-        if self._theta[0] is not self.normals:
-            self._theta = self.normals, self.model.prior(self.normals)
-        return self._theta[1]
+        elif model.log_prior:
+            self.reweigh(model.log_prior(self.theta))
 
     @property
     def likelihood(self) -> Likelihood:
@@ -173,6 +180,13 @@ class ParticleFilter(Particles, Generic[M]):
             self._likelihood = self.measurements, self.model.likelihood(self.measurements)
         return self._likelihood[1]
 
+    def log_likelihood(self, normals: Floats) -> Floats:
+        """What its own moves must be scored with."""
+        batches = self.likelihood.batches(normals)
+        scores = self.likelihood.of_batches(batches)
+        self._offered = Theta.join(batches)
+        return scores
+
     def update(self, new: M) -> bool:
         """Take in measurements, and say whether the particles were resampled."""
         self.measurements = self.measurements.join(new)
@@ -180,12 +194,31 @@ class ParticleFilter(Particles, Generic[M]):
         if is_depleted := self.effective_size < len(self) / 2:
             self.resample()
             for _ in range(self._moves):
-                self.nudge(self.likelihood.of_normals)
+                self.nudge(self.log_likelihood)
         return is_depleted
 
     def refit(self, moves: int) -> None:
         """Start again from the prior, which recovers a mode that the particles have lost."""
-        self.anneal(self.likelihood.of_normals, moves)
+        self.anneal(self.log_likelihood, moves)
+
+    def pool(self, other: "ParticleFilter[M]") -> None:
+        """Take half of the particles from another filter of the same measurements."""
+        self.normals, self.theta = (
+            np.vstack([self.normals, other.normals]),
+            Theta.join([self.theta, other.theta]),
+        )
+        self._log_likelihoods = np.append(self._log_likelihoods, other._log_likelihoods)
+        self.weights = np.append(self.weights, other.weights) / 2
+        self.resample(len(other))
+
+    def _keep(self, chosen: Ints) -> None:
+        self.theta = self.theta.select(chosen)
+
+    def _adopt(self, particles: Ints, proposals: Bools) -> None:
+        theta = Theta({name: self.theta.get(name, values).copy() for name, values in self._offered.items()})
+        for name, values in theta.items():
+            values[..., particles] = self._offered[name][..., proposals]
+        self.theta = theta
 
     def posterior(self, log_evidence_of_no_source: float | None = None) -> Posterior:
         """A caller that follows the evidence for no source itself saves the time of finding it."""

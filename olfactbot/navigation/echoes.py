@@ -30,6 +30,8 @@ class Echoes:
         self._car, self._plan = car, plan
         self._angles_rad = np.radians(car.range_finders.angles_deg)
         self._rows, self._count = np.zeros((CAPACITY, 5)), 0
+        # Loads the compiled code before the car is waiting on us.
+        _add_arc(self._rows.copy(), 0, (0.0, 0.0, 0.0, 0.3, 0.5), 0.0, plan.bounds_m, plan.obstacles_m)
 
     def add(self, seen: Observation) -> None:
         finders, plan = self._car.range_finders, self._plan

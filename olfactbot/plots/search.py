@@ -1,5 +1,6 @@
 """The picture of a finished search."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -19,6 +20,7 @@ from olfactbot.plots.style import BLUE, GAS_COLOURS, GREEN, INK, PURPLE, RED, SK
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.room import Opening
 
+TITLE_COLUMNS = 80
 WIDTH_IN = 9.0
 OUTLINE_SHARE, OUTLINE_COLOURS = 0.01, ("#5e3c99", INK, GREEN)
 LEGEND_ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "fontsize": 9}
@@ -59,7 +61,7 @@ def draw_search(path: Path, view: SearchView) -> None:
         above, below = figure.subfigures(2, height_ratios=(map_in + 0.8, 2.5), squeeze=False)[:, 0]
         floor, (readings, sensed) = above.subplots(), below.subplots(1, 2, width_ratios=(1.5, 1))
         figure.set_layout_engine("constrained", w_pad=0.15)
-        figure.suptitle(view.title, x=0.01, ha="left", fontweight="bold")
+        figure.suptitle(textwrap.fill(view.title, TITLE_COLUMNS), x=0.01, ha="left", fontweight="bold")
         _draw_map(floor, view)
         _draw_readings(readings, view)
         _draw_sensed(sensed, view)

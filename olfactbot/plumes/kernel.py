@@ -10,24 +10,14 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.jit import njit
 from olfactbot.plumes.motion import REACH_SIGMAS
+from olfactbot.simd import f32, fade
 
 # The table's rows. Each of the first three names covers x, y and z; the sharpness is 1 / 2σ².
 CENTRE, LOW_WALL, HIGH_WALL, SHARPNESS, PEAK, ROWS = 0, 3, 6, 9, 10, 11
 LANES = 16
 
-f32 = np.float32
 compiled = njit(cache=True, fastmath=True, error_model="numpy")
 inlined = njit(cache=True, inline="always")
-
-
-@compiled
-def _fade(exponent: np.float32) -> np.float32:
-    """exp(-exponent) to within 0.01% of its peak, in steps that vector instructions can take."""
-    small = min(exponent, f32(24)) * f32(1 / 64)
-    power = f32(1) - small * (f32(1) - small * f32(0.5))
-    for _ in range(6):
-        power *= power
-    return power
 
 
 @compiled
@@ -41,9 +31,9 @@ def spread(table: Floats, columns: int, place: Floats, shares: Floats) -> None:
             high = max(place[0, HIGH_WALL + axis], table[HIGH_WALL + axis, column])
             # The squared distance to the image exceeds that to the filament by four times this.
             further = min((here - low) * (there - low), (high - here) * (high - there))
-            share += share * _fade(f32(4) * sharpness * further)
+            share += share * fade(f32(4) * sharpness * further)
             exponent += sharpness * (here - there) * (here - there)
-        share *= _fade(exponent)
+        share *= fade(exponent)
         shares[column] = share if exponent < f32(REACH_SIGMAS**2 / 2) else f32(0)
 
 

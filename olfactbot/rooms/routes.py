@@ -64,7 +64,7 @@ class FloorCells:
     def route_back(self, costs: Floats, point_m: tuple[float, ...]) -> Floats:
         """The centres of the cells from `point_m` to where `costs` was measured from."""
         i, j = self.index(point_m)
-        return self.origin_m + self.cell_m * (_descend(costs, int(i), int(j)) + 0.5)
+        return self.origin_m + self.cell_m * (descend(costs, int(i), int(j)) + 0.5)
 
 
 @njit(cache=True)
@@ -93,7 +93,7 @@ def _spread(cost: Floats, start_i: int, start_j: int) -> Floats:
 
 
 @njit(cache=True)
-def _descend(costs: Floats, i: int, j: int) -> Floats:
+def descend(costs: Floats, i: int, j: int) -> Floats:
     route = np.empty((costs.size, 2))
     for length in range(costs.size):
         route[length, 0], route[length, 1] = i, j

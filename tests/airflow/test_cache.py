@@ -79,7 +79,7 @@ def test_a_full_cache_drops_its_oldest_wind_and_nothing_else(monkeypatch):
 
 
 def test_gas_is_solved_without_blas_threads_which_crawl_on_a_busy_machine(monkeypatch):
-    def count_threads(multigrid, source):
+    def count_threads(multigrid, source, tolerance):
         threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
         return source
 

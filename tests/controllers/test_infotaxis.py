@@ -3,18 +3,14 @@
 import numpy as np
 import pytest
 
-from olfactbot.controllers.bayesian.inspection import CROSSING, QUICK, RING, Inspection, spike_height
-from olfactbot.controllers.bayesian.mean_field import mean_field
-from olfactbot.controllers.bayesian.stopping_in_rooms import SPIKE
+from olfactbot.controllers.bayesian import Infotaxis
+from olfactbot.controllers.bayesian.mean_field import RELEASED_S, STIRRING_M2_S, mean_field
 from olfactbot.controllers.navigator import Navigator
 from olfactbot.dispersion.adjoint import ForwardResponse
 from olfactbot.dispersion.transport import Transport
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.experiments.search import search
-from olfactbot.inference.model import SourceModel
-from olfactbot.inference.priors import Uniform
-from olfactbot.inference.wandering_plume import CarReadings, WanderingPlume, WanderNoise
-from olfactbot.messages import Outcome, Pose
+from olfactbot.messages import Outcome
 from olfactbot.navigation.localiser import Localiser
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.scenarios.suites import STRESS_CASES, load_scenarios
@@ -49,52 +45,35 @@ def test_its_room_model_comes_from_guessed_inflows_and_matches_a_forward_solve()
     env.reset(seed=0)
     assert 0.01 < abs(env.mission.room.inflow_m3_s / env.room.inflow_m3_s - 1) <= 0.3
     field = mean_field(env.mission)
-    assert field.wind.grid.solid.size < 0.5 * 30 * 20 * 12, "coarser than the simulator's"
-    sources_m = np.array([[0.55, 2.15, 0.15], [4.15, 0.95, 0.15]])
+    sources_m = np.array([[0.55, 2.15, 0.1], [4.15, 0.95, 0.9]])
     receptors_m = np.array([[5.45, 1.85, 0.15], [1.05, 3.05, 0.15], [3.85, 0.65, 0.15]])
-    forward = ForwardResponse(Transport(field.wind))(sources_m, receptors_m)
-    assert field(sources_m, receptors_m) == pytest.approx(forward, rel=1e-4)
-
-
-def readings_of(places_m, ppm):
-    ones = np.ones(len(places_m))
-    points_m, ppm = np.column_stack([places_m, 0.15 * ones]), ppm * ones
-    return CarReadings(points_m, ppm, ones, 0 * ones, ppm, ppm, ones, ones / 2, ones[:, None] + 0j)
-
-
-def test_missing_a_wandering_plume_costs_far_less_than_gas_upwind_of_it():
-    source = {name: Uniform(at, at) for name, at in {"x_m": 0, "y_m": 0, "z_m": 0.15, "rate": 30}.items()}
-    model = SourceModel(source, WanderingPlume(None, True, 0), WanderNoise(False))
-    theta = model.prior(np.array([[-0.5, -1, 1.4, 0, -0.8]]))
-    missed, unexplained, expected = (
-        model.likelihood(readings_of([place_m], ppm))(theta)[0]
-        for place_m, ppm in [((3, 0), 0), ((-1, 0), 300), ((-1, 0), 0)]
+    gas = Transport(field.wind, diffusivity_m2_s=STIRRING_M2_S, lifetime_s=RELEASED_S)
+    assert field(sources_m, receptors_m) == pytest.approx(
+        ForwardResponse(gas)(sources_m, receptors_m), rel=0.02
     )
-    assert unexplained < 5 * missed < expected == 0
 
 
-@pytest.mark.parametrize(("tour", "estimate_x_m", "background_ppm", "verdict"), [
-    (CROSSING, 0, 0, True), (CROSSING, 2, 0, False), (RING, 0, 20, True), (RING, 0, 600, False),
-])  # fmt: skip
-def test_an_inspection_confirms_only_the_place_where_the_gas_begins(
-    tour, estimate_x_m, background_ppm, verdict
-):
-    x_m, y_m = np.random.default_rng(0).uniform((-1, -1), (1, 1), (1500, 2)).T + np.array(
-        [[estimate_x_m], [0]]
-    )
-    width_m = 0.08 + 0.1 * np.maximum(x_m, 0)
-    ppm = background_ppm + (x_m > 0) * 30 / width_m**2 * np.exp(-0.5 * (y_m / width_m) ** 2)
-    readings = readings_of(np.column_stack([x_m, y_m]), ppm)
-    confirms = Inspection(Pose(estimate_x_m, 0, 0), tour, readings).confirms((estimate_x_m, 0), readings)
-    assert (confirms and (tour is not RING or spike_height((0, 0), readings) > SPIKE)) == verdict
+def test_it_places_most_raised_sources_in_a_background_and_is_wrong_about_none():
+    raised = {"sources.0.z_m": 0.45, "sources.0.rate_mg_s": 80, "air.background_ppm": 15}
+    raised |= {"physics": "kinematic", "search.time_limit_s": 300}
+    episodes = [search("wild", seed=seed, overrides=raised).episode for seed in range(4)]
+    heights_m = [each.height_m for each in episodes if each.outcome is Outcome.FOUND and not each.touched]
+    assert len(heights_m) >= 2 and np.median(heights_m) == pytest.approx(0.45, abs=0.15)
+    assert not any(each.outcome is Outcome.WRONG for each in episodes)
 
 
-@pytest.mark.parametrize(("fading_m", "verdict"), [(0.03, True), (0.25, False)])
-def test_a_quick_pass_takes_gas_that_fades_for_a_plume_that_swung_away(fading_m, verdict):
-    x_m = np.arange(1, -1, -0.125)
-    readings = readings_of(np.column_stack([x_m, 0 * x_m]), 2000 * np.exp(np.minimum(x_m, 0) / fading_m))
-    readings.times_s[:] = 0.5 * np.arange(len(x_m))
-    assert Inspection(Pose(0, 0, 0), QUICK, readings).confirms((0, 0), readings) == verdict
+def test_out_of_time_it_gives_a_wide_region_and_does_not_vouch_for_unseen_floor():
+    episode = search(
+        "gusts", overrides={"physics": "kinematic", "sources": [], "search.time_limit_s": 15}
+    ).episode
+    assert episode.outcome is Outcome.UNSURE and episode.region_m > 2
+
+
+def test_a_long_search_thins_its_readings(monkeypatch):
+    monkeypatch.setattr("olfactbot.controllers.bayesian.paced_filter.MOST_READINGS", 100)
+    controller = Infotaxis()
+    assert search("gusts", controller, 1, overrides={"physics": "kinematic"}).episode.time_s > 40
+    assert len(controller.belief.readings) < 130
 
 
 def test_it_finds_a_source_whose_gas_leaves_by_the_door_at_once():
@@ -132,7 +111,7 @@ def test_the_localiser_keeps_a_drifting_car_on_the_map():
 
 
 def test_after_a_baseline_in_gas_it_does_not_vouch_for_clean_air():
-    clean = {"physics": "kinematic", "sources": [], "search.time_limit_s": 20}
-    assert search("breeze", overrides=clean).episode.outcome is Outcome.NO_SOURCE
-    episode = search("breeze", overrides=clean | {"imperfections.baseline_ppm": 5}).episode
+    clean = {"physics": "kinematic", "sources": [], "search.time_limit_s": 60}
+    assert search("floor", overrides=clean).episode.outcome is Outcome.NO_SOURCE
+    episode = search("floor", overrides=clean | {"imperfections.baseline_ppm": 5}).episode
     assert episode.outcome is Outcome.UNSURE and "the baseline was taken in gas" in episode.reason

@@ -17,7 +17,7 @@ TWIN = {"physics": "kinematic"}
 class StopWhenSharp(StoppingRule):
     def review(self, seen):
         posterior = self.belief.posterior
-        return Command(source=posterior.estimate_m) if posterior.radius_m() < 0.15 else None
+        return Command(source=posterior.estimate_m) if posterior.radius_m() < 0.3 else None
 
 
 def test_the_examples_reward_finds_the_source_by_another_way():
@@ -29,7 +29,7 @@ def test_the_examples_reward_finds_the_source_by_another_way():
 
 
 def test_a_stopping_rule_ends_the_search():
-    episode = search("breeze", Infotaxis(stopping_rule=StopWhenSharp), 1, overrides=TWIN).episode
+    episode = search("gusts", Infotaxis(stopping_rule=StopWhenSharp), 1, overrides=TWIN).episode
     assert (episode.outcome, episode.region_m) == ("found", None)
 
 

@@ -1,9 +1,10 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from olfactbot.controllers.bayesian.rewards import expected_information
+from olfactbot.controllers.bayesian import rewards
 from olfactbot.controllers.navigator import Navigator
 from olfactbot.controllers.reactive.zigzag_peak import highest_point
 from olfactbot.envs import SimulatedCarEnv
@@ -12,13 +13,22 @@ from olfactbot.experiments.search import search
 from olfactbot.messages import Outcome
 
 
-def test_information_is_nil_when_all_agree_and_a_bit_when_half_do():
-    normal = np.random.default_rng(0).normal(0, 1, 20_000)
-    predictions = np.column_stack([np.full(20_000, 3.0), np.tile([0.0, 9.0], 10_000), normal])
-    gaussian_channel = 0.5 * math.log(1 + 1 / 0.5**2)
-    assert expected_information(predictions, 0.5) == pytest.approx(
-        [0, math.log(2), gaussian_channel], abs=0.02
+def test_information_about_the_place_is_that_of_a_gaussian_channel():
+    x_m, nuisance = np.random.default_rng(0).normal(0, 1, (2, 20_000))
+    levels = np.array([0 * x_m, x_m, nuisance])[:, None]
+    candidates = SimpleNamespace(
+        belief=SimpleNamespace(
+            heights_m=[0], is_indoors=False, weights=SimpleNamespace(novelty=lambda *_: 1)
+        ),
+        search=SimpleNamespace(settings=SimpleNamespace(reading_weight=1)),
+        theta=SimpleNamespace(positions_m=np.column_stack([x_m, 0 * x_m])[None]),
+        paths_m=np.zeros((3, 1, 2)),
+        lengths_m=np.full(3, 1 / rewards.READINGS_PER_M),
+        forecast=(levels, np.zeros((3, 1))),
     )
+    channel = math.log(1 + 1 / rewards.MODEL_SD**2)
+    besides = rewards.NUISANCE_WORTH * channel / 2
+    assert rewards.information(candidates) == pytest.approx([0, channel + besides, besides], abs=0.02)
 
 
 def test_the_fitted_surface_finds_the_top_of_a_ridge():

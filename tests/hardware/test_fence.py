@@ -87,7 +87,9 @@ def test_no_driver_takes_a_car_whose_errors_are_within_the_tolerances_far_over_t
 @pytest.mark.parametrize(
     ("car", "wrong"), [("two_mq3", {"car.track_m": 0.21}), ("two_mq3", {"car.wheel_radius_m": 0.044})]
 )
-def test_a_search_of_clean_air_ends_inside_with_a_guess_and_a_reason(rig, tmp_path, car, wrong):
+def test_a_search_of_clean_air_ends_inside_with_a_guess_and_a_reason(rig, tmp_path, car, wrong, monkeypatch):
+    # So that the search must go to the edges.
+    monkeypatch.setattr("olfactbot.controllers.bayesian.belief.COVERED_WITHIN_M", 0.4)
     rig = rig(profile=car, scenario="floor", overrides=TAPED | wrong)
     body, places_m = rig.car.chassis.robot.body, []
     episode = real_search(

@@ -109,7 +109,7 @@ def test_a_source_against_a_wall_is_not_at_the_edge_of_the_box(table):
 
 def test_a_drifting_car_is_put_back_on_the_map(table, tmp_path):
     site = Site(table(ROOM, "room.toml"), {"physics": "kinematic", "sources.0.rate_mg_s": 50})
-    run = search(site.scenario, "infotaxis", seed=0).columns
+    run = search(site.scenario, "sweep", seed=0).columns
     # A gyro's bias bends the odometry's path.
     bent_rad = 0.002 * run["time_s"]
     places = run["x_m"] + 1j * run["y_m"]
@@ -140,12 +140,12 @@ def test_an_imported_wind(table):
 
 def test_a_study_shows_errors_falling_with_more_sensors(district, tmp_path):
     problem, truth = synthetic_problem(district, np.random.default_rng(0))
-    result = study(problem, truth, sizes=(5, 30), subsets=8, out=tmp_path)
+    result = study(problem, truth, sizes=(5, 30), subsets=24, out=tmp_path)
     few, many = result.summary()
     assert truth == TRUTH and many["random"]["horizontal_m"] < few["random"]["horizontal_m"] / 2
     saved = read_table(tmp_path / "study.csv")
-    assert saved.text("set") == 2 * (["random"] * 8 + ["best", "worst"])
-    assert [len(each.split(";")) for each in saved.text("members")] == [5] * 10 + [30] * 10
+    assert saved.text("set") == 2 * (["random"] * 24 + ["best", "worst"])
+    assert [len(each.split(";")) for each in saved.text("members")] == [5] * 26 + [30] * 26
 
 
 def test_the_worst_agreeing_set_holds_the_faulty_sensor(olfactbot, table, fence, tmp_path):
