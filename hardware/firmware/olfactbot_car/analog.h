@@ -23,7 +23,7 @@ void select(uint8_t index) {
 
 void begin() {
   pinMode(MULTIPLEXER_FITTED_PIN, INPUT_PULLUP);
-  delayMicroseconds(50);  // for the pull-up to raise an open pin
+  for (uint8_t i = 0; i < 20; i++) digitalRead(MULTIPLEXER_FITTED_PIN);  // 50 µs, for the pull-up to raise an open pin
   hasMultiplexer = digitalRead(MULTIPLEXER_FITTED_PIN) == LOW;
   // Driven in any case, so that a multiplexer whose wire to ground has come off stays at Y0.
   for (uint8_t pin : MULTIPLEXER_PINS) pinMode(pin, OUTPUT);
