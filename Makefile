@@ -7,7 +7,7 @@ SOURCE := olfactbot controllers envs hardware scenarios
 .PHONY: demo test lint bench wheel install clean FORCE
 
 demo: install
-	$(BIN)/olfactbot search breeze --seed 1 --video
+	$(BIN)/olfactbot search wild --seed 2 --video
 
 test: install
 	$(BIN)/pytest -n auto
