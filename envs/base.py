@@ -21,6 +21,8 @@ from olfactbot.scenarios.air import build_room
 from olfactbot.scenarios.layout import build_mission, draw_layout, draw_start
 from olfactbot.steering import clamp
 
+BEST_GUESS = "the best guess, which is unconfirmed,"
+
 Reward = Callable[["CarEnv"], float]
 MakeTask = Callable[["CarEnv"], Task]
 
@@ -103,7 +105,7 @@ class CarEnv(gymnasium.Env[Any, Any]):
 
     def settle_for(self, source_m: Point, region_m: float) -> float:
         """Take a controller's best guess once the car is lost, and return its region's radius on the map."""
-        self._declare(source_m, "the best guess, which is unconfirmed,")
+        self._declare(source_m, BEST_GUESS)
         return region_m + self.robot.pose_error_m
 
     def truth(self) -> dict[str, Any]:
@@ -174,7 +176,9 @@ class CarEnv(gymnasium.Env[Any, Any]):
 
     def _carry_out(self, command: Command) -> Outcome | None:
         if command.source is not None:
-            self._declare((float(command.source[0]), float(command.source[1])), "the source")
+            is_vague = (command.region_m or 0.0) > self.mission.found_radius_m
+            name = BEST_GUESS if is_vague else "the source"
+            self._declare((float(command.source[0]), float(command.source[1])), name)
         if command.source is not None or command.no_source:
             return self.task.score(command)
         car, before, was_touching = self.scenario.car, self.pose, self.observation.bumper

@@ -91,6 +91,8 @@ def nothing_is_written(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("module", RELEASED)
 def test_released_imports_still_work(module):
+    if "cnn" in module:
+        pytest.importorskip("torch", reason="needs the cnn extra")
     exec(f"from olfactbot.{module} import {RELEASED[module].replace(' ', ', ')}", {})
 
 

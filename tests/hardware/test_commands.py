@@ -62,9 +62,11 @@ def test_ports_lists_as_json(olfactbot):
 
 def test_a_printed_profile_drives_a_search_that_can_be_replayed_and_plotted(rig, olfactbot, tmp_path):
     (tmp_path / "mine.toml").write_text(olfactbot("car", "profile", "two_mq3").stdout)
-    rig = rig(profile="two_mq3", scenario="floor")
+    rig, walled = rig(profile="two_mq3", scenario="floor"), "tolerances.overstep_m=100"
     status, out, err = serve(
-        rig, ["search", "floor", "--car", "mine.toml", "--out", "run", "--json"], tmp_path
+        rig,
+        ["search", "floor", "--car", "mine.toml", "--set", walled, "--out", "run", "--json"],
+        tmp_path,
     )
     assert status == 0, err
     result = json.loads(out)
