@@ -53,6 +53,8 @@ class StopWhenConfirmed(StoppingRule):
         estimate_m, region_m = posterior.estimate_m, belief.region_m()
         is_late = seen.time_s >= min(DEADLINE_FRACTION * mission.time_limit_s, mission.time_limit_s - 1)
         is_clean = posterior.log_odds < (0 if is_late else NO_SOURCE_LOG_ODDS)
+        # A background of the gas could hide a faint plume, and must come from somewhere.
+        is_clean = is_clean and posterior.median("background_ppm") < belief.knee_ppm / 2
         if is_clean and self._has_covered_floor() and not len(belief.outlet_coverage.gaps_m(OUTLET_SHARE)):
             return Command(no_source=True)
         if belief.doubt > 0.5:

@@ -115,3 +115,8 @@ def test_after_a_baseline_in_gas_it_does_not_vouch_for_clean_air():
     assert search("floor", overrides=clean).episode.outcome is Outcome.NO_SOURCE
     episode = search("floor", overrides=clean | {"imperfections.baseline_ppm": 5}).episode
     assert episode.outcome is Outcome.UNSURE and "the baseline was taken in gas" in episode.reason
+
+
+def test_it_does_not_vouch_for_air_that_holds_a_background_of_the_gas():
+    hazy = {"physics": "kinematic", "sources": [], "search.time_limit_s": 60, "air.background_ppm": 15}
+    assert search("floor", overrides=hazy).episode.outcome is Outcome.UNSURE
