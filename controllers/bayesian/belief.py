@@ -1,6 +1,7 @@
 """A belief over the source's position, height and rate, and over its plume, the wind and the background."""
 
 import math
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -32,6 +33,7 @@ CALMEST_M_S, SIGN_LOG_ODDS, COVERED_WITHIN_M = 0.02, 2.0, 1.8
 PEAK_RATIO, PEAK_FLOOR_KNEES = 6.0, 8.0
 # What the region gains for each metre between the estimate and the nearest reading, in the open and indoors.
 EXTRAPOLATION, ROOM_EXTRAPOLATION = 0.3, 0.35
+STEADY_EXTRAPOLATION, STEADY_RAD, SWINGS_KEPT = 0.5, 0.03, 120
 # How well a room's table can place a source, with a peak and with none.
 PEAK_RESOLUTION_M, ROOM_RESOLUTION_M = 0.25, 0.5
 
@@ -71,6 +73,7 @@ class PlumeBelief:
         self.outlet_coverage = Coverage(cells, self.coverage.floor & _by_outlets(search), OUTLET_WITHIN_M)
         """Gas from a source beside an outlet leaves at once, and can be smelt nowhere else."""
         self._tops_m, self._wind, self._time_s = _tops_m(search), WindLog(mission, WIND_SPANS_S[-1]), 0.0
+        self._swings_rad2: deque[float] = deque(maxlen=SWINGS_KEPT)
         start = self._readings_at(np.array([[*mission.start[:2], self.heights_m[0]]]))
         self.filter = PacedFilter(self.model(), start, search.settings.particles, search.rng)
 
@@ -120,7 +123,8 @@ class PlumeBelief:
             lagging_ppm=seen.ppm if seen.lagging_ppm is None else seen.lagging_ppm,
             cross_ppm=0 * seen.ppm if seen.cross_ppm is None else seen.cross_ppm,
         )
-        self._time_s = seen.time_s
+        self._time_s, (now, usual) = seen.time_s, self._wind.means(np.array([3.0, 30.0]))
+        self._swings_rad2.append(np.angle(now * usual.conjugate()) ** 2)
         self.filter.update(readings, seen.time_s)
         # The least gas that a forecast could count on noticing. Whiffs show in a tenth of the background.
         clean_ppm = self.posterior.weights @ self.posterior.theta["background_ppm"] + self.knee_ppm
@@ -137,6 +141,11 @@ class PlumeBelief:
         """A unit vector along the mean wind in the open, and zeros in a room."""
         towards_rad = self._wind.towards_rad
         return np.array([math.cos(towards_rad), math.sin(towards_rad)]) * (not self.is_indoors)
+
+    @property
+    def is_wind_steady(self) -> bool:
+        """Whether the measured wind turns too little to give the source's range from afar."""
+        return not self.is_rough and sum(self._swings_rad2) < STEADY_RAD**2 * len(self._swings_rad2)
 
     @property
     def doubt(self) -> float:
@@ -173,8 +182,11 @@ class PlumeBelief:
         if self.is_indoors:
             resolution_m = ROOM_RESOLUTION_M if self.may_be_elsewhere else PEAK_RESOLUTION_M
             return math.hypot(radius_m, ROOM_EXTRAPOLATION * away_m.min(), resolution_m)
-        aside_m = away_m - offsets_m @ self.downwind
-        return math.hypot(radius_m, EXTRAPOLATION * (away_m + 3 * aside_m).min())
+        downwind_m = offsets_m @ self.downwind
+        if self.is_wind_steady:
+            # From downwind, a wide source looks just like a narrow one further off. Only its flank tells.
+            return math.hypot(radius_m, STEADY_EXTRAPOLATION * (away_m + 3 * np.maximum(downwind_m, 0)).min())
+        return math.hypot(radius_m, EXTRAPOLATION * (away_m + 3 * (away_m - downwind_m)).min())
 
     def height_above_solid_m(self, theta: Theta) -> Floats:
         """How far each sample's source is above the floor or the furniture."""

@@ -22,8 +22,8 @@ MODEL_SD, ROOM_MODEL_SD = 0.6, 0.8
 # A nat about the plume or the wind, against one about the position.
 NUISANCE_WORTH = 0.03
 UNSEEN_WORTH_PER_M, OUTLET_WORTH = 0.05, 3.0
-# How far downwind of the source the car aims, with an anemometer and without.
-STANDOFF_M, BLIND_STANDOFF_M = 0.6, 0.0
+# How far downwind of the source the car aims, where the wind's wandering gives the range from there.
+STANDOFF_M = 0.6
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,8 @@ def progress(candidates: Candidates) -> Floats:
     """The metres by which the source is expected to come nearer, by the way that the car must drive."""
     belief = candidates.belief
     # The place to be is a little downwind of it.
-    targets_m = (
-        candidates.theta.positions_m[0, :, :2]
-        + (STANDOFF_M if candidates.search.mission.car.anemometer else BLIND_STANDOFF_M) * belief.downwind
-    )
+    standoff_m = 0 if belief.is_rough or belief.is_wind_steady else STANDOFF_M
+    targets_m = candidates.theta.positions_m[0, :, :2] + standoff_m * belief.downwind
     distances_m = candidates.search.map.distances_m(
         targets_m, np.vstack([candidates.seen.pose[:2], candidates.goals_m])
     ).mean(axis=0)

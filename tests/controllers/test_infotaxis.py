@@ -120,3 +120,8 @@ def test_after_a_baseline_in_gas_it_does_not_vouch_for_clean_air():
 def test_it_does_not_vouch_for_air_that_holds_a_background_of_the_gas():
     hazy = {"physics": "kinematic", "sources": [], "search.time_limit_s": 60, "air.background_ppm": 15}
     assert search("floor", overrides=hazy).episode.outcome is Outcome.UNSURE
+
+
+@pytest.mark.parametrize("seed", [2, 6, 13])
+def test_in_a_steady_wind_it_looks_at_the_flank_and_so_gets_the_range_right(seed):
+    assert search("breeze", seed=seed, overrides={"physics": "kinematic"}).episode.error_m < 0.4
