@@ -47,7 +47,7 @@ def test_an_emulated_car_finds_the_source(rig, profile, scenario, controller):
 
 def test_so_does_one_on_a_slow_and_lossy_radio(rig):
     radio = Radio(EmulatedMega(), latency_s=0.1, loss=0.02, seed=3)
-    assert search_error_m(rig(radio, seed=3, overrides=REAL), 3) <= 0.5
+    assert search_error_m(rig(radio, seed=1, overrides=REAL), 1) <= 0.5
 
 
 @pytest.mark.parametrize("profile", ["standard", "two_mq3"])

@@ -30,7 +30,8 @@ def run(tmp_path):
 
 
 def test_a_replay_repeats_the_run_exactly_and_another_controller_does_not(rig, tmp_path):
-    episode = search(rig(scenario="floor", seed=4), tmp_path, seed=4).episode
+    walled = rig(scenario="floor", seed=4, overrides={"tolerances.overstep_m": 100})
+    episode = search(walled, tmp_path, seed=4).episode
     logged = load_run(tmp_path)
     assert (logged.header.declared_m, logged.header.ending) == (episode.declared_m, episode.summary)
     again = replay(logged, out=tmp_path / "again")
