@@ -34,7 +34,6 @@ PEAK_RATIO, PEAK_FLOOR_KNEES = 6.0, 8.0
 # What the region gains for each metre between the estimate and the nearest reading, in the open and indoors.
 EXTRAPOLATION, ROOM_EXTRAPOLATION = 0.3, 0.35
 STEADY_EXTRAPOLATION, STEADY_RAD, SWINGS_KEPT = 0.5, 0.03, 120
-STEADY_MIXING_M2_S = 0.008
 # How well a room's table can place a source, with a peak and with none.
 PEAK_RESOLUTION_M, ROOM_RESOLUTION_M = 0.25, 0.5
 
@@ -214,11 +213,7 @@ class PlumeBelief:
 
     def _log_prior(self, theta: Theta) -> Floats:
         above_m = self.height_above_solid_m(theta)
-        # A wind that does not gust does not mix gas fast either.
-        mixing = -((theta.get("diffusivity_m2_s", 0) / STEADY_MIXING_M2_S) ** 2) if self.is_wind_steady else 0
-        return mixing + np.where(
-            above_m < 0, IN_A_SOLID, IN_MID_AIR * self.is_indoors * (above_m > STANDING_M)
-        )
+        return np.where(above_m < 0, IN_A_SOLID, IN_MID_AIR * self.is_indoors * (above_m > STANDING_M))
 
 
 def _tops_m(search: Search) -> Floats:
