@@ -125,7 +125,8 @@ class Navigator:
         costs = cells.costs_out_from(self._seen.pose, self._cost_per_m, self._cost_per_m < BLOCKED_COST)
         # The route ends short of the goal where going on would cost far more than the distance that it gains.
         shortfall_m = np.hypot(cells.xs_m[:, None] - goal_m[0], cells.ys_m - goal_m[1])
-        penalty = ROUTE_COST * costs + SHORTFALL_COST * shortfall_m + CROWDED_END_COST * self._cost_per_m
+        crowding = self._cost_per_m - self._map.hazard_per_m
+        penalty = ROUTE_COST * costs + SHORTFALL_COST * shortfall_m + CROWDED_END_COST * crowding
         i, j = np.unravel_index(penalty.argmin(), costs.shape)
         self._end_m = (float(cells.xs_m[i]), float(cells.ys_m[j]))
         self._route_m = cells.route_back(costs, self._end_m)

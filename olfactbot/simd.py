@@ -5,6 +5,7 @@ import numpy as np
 from olfactbot.jit import njit
 
 f32 = np.float32
+compiled = njit(cache=True, fastmath=True, error_model="numpy")
 inlined = njit(inline="always", fastmath=True, error_model="numpy")
 
 

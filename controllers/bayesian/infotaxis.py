@@ -8,9 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.controllers.bayesian.belief import PlumeBelief
+from olfactbot.controllers.bayesian.belief import Belief
+from olfactbot.controllers.bayesian.mean_field import mean_field
 from olfactbot.controllers.bayesian.planner import GoalPlanner
+from olfactbot.controllers.bayesian.plume_belief import PlumeBelief
 from olfactbot.controllers.bayesian.rewards import Reward, default_reward
+from olfactbot.controllers.bayesian.room_belief import RoomBelief
 from olfactbot.controllers.bayesian.search import InfotaxisSettings, Search
 from olfactbot.controllers.bayesian.stopping import StoppingRule, StopWhenConfirmed
 from olfactbot.controllers.navigator import Navigator
@@ -23,6 +26,12 @@ from olfactbot.settings import validate
 READING_EVERY_S = 0.5
 # A gyro worse than usual misplaces the readings that were taken before the sonars showed it up.
 USUAL_BIAS_RAD_S, DRIFT_M_PER_RAD_S = 0.0015, 60.0
+
+
+def default_belief(search: Search) -> Belief:
+    """A table of the airflow in a ventilated or closed room, and a plume anywhere else."""
+    field = mean_field(search.mission)
+    return RoomBelief(search, field) if field else PlumeBelief(search)
 
 
 class Infotaxis:
@@ -44,10 +53,10 @@ class Infotaxis:
     def __init__(
         self,
         *,
-        belief: Callable[[Search], PlumeBelief] = PlumeBelief,
+        belief: Callable[[Search], Belief] = default_belief,
         reward: Reward = default_reward,
-        planner: Callable[[Search, PlumeBelief, Reward], GoalPlanner] = GoalPlanner,
-        stopping_rule: Callable[[Search, PlumeBelief], StoppingRule] = StopWhenConfirmed,
+        planner: Callable[[Search, Belief, Reward], GoalPlanner] = GoalPlanner,
+        stopping_rule: Callable[[Search, Belief], StoppingRule] = StopWhenConfirmed,
         **parameters: Any,
     ) -> None:
         self._parts = belief, reward, planner, stopping_rule

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from olfactbot.airflow.field import WindField
 from olfactbot.arrays import Floats, Ints
 from olfactbot.errors import UserError
-from olfactbot.jit import njit
+from olfactbot.inference.lattice_fit import Lattice
 from olfactbot.messages import Mission
 from olfactbot.rooms.grid import Grid
 from olfactbot.rooms.interpolation import weights
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 
 class MeanField:
-    """A `Response` that looks up the nearest of a lattice of sources, and of one of receptors."""
+    """What a source at each point of one lattice would give at each point of another, in s/m³."""
 
     def __init__(self, room: Room, heights_m: tuple[float, ...]) -> None:
         from olfactbot.airflow.cache import kept_table, solved_wind
@@ -58,10 +58,10 @@ class MeanField:
         self._cells = cells = FloorCells(FloorPlan(room))
         fits = cells.clearance_m > 0.15
         thinning = math.ceil(math.sqrt(fits.sum() / RECEPTOR_EVERY**2 / MAX_RECEPTORS))
-        self._sources = _Lattice(
+        self.sources = _Points(
             cells, grid, room.floor_m + SOURCE_HEIGHTS_M, np.ones_like(fits), SOURCE_EVERY * thinning
         )
-        self._receptors = _Lattice(
+        self.receptors = _Points(
             cells, grid, room.floor_m + np.array(heights_m), fits, RECEPTOR_EVERY * thinning
         )
 
@@ -69,23 +69,21 @@ class MeanField:
             gas = Transport(
                 self.wind, diffusivity_m2_s=STIRRING_M2_S, lifetime_s=RELEASED_S, tolerance=TABLE_TOLERANCE
             )
-            fields = (gas.adjoint(gas.release(point_m)) for point_m in self._receptors.points_m)
-            spots = weights(grid, self._sources.points_m)
+            fields = (gas.adjoint(gas.release(point_m)) for point_m in self.receptors.points_m)
+            spots = weights(grid, self.sources.points_m)
             return np.array(
                 [(field.ravel()[spots[0]] * spots[1]).sum(axis=1) for field in fields], np.float32
             )
 
-        self._table = kept_table(
+        table = kept_table(
             self.wind,
-            [self._sources.points_m, self._receptors.points_m, np.array([STIRRING_M2_S, RELEASED_S])],
+            [self.sources.points_m, self.receptors.points_m, np.array([STIRRING_M2_S, RELEASED_S])],
             tabulate,
         )
-
-    def __call__(self, sources_m: Floats, receptors_m: Floats) -> Floats:
-        return _look_up(self._table, self._receptors.nearest(receptors_m), self._sources.nearest(sources_m)).T
+        self.lattice = Lattice(self.sources.points_m, self.receptors.points_m, table)
 
 
-class _Lattice:
+class _Points:
     """Points in the air, `every` cells apart or closer in a narrow way, and the nearest to each cell."""
 
     def __init__(
@@ -105,16 +103,6 @@ class _Lattice:
     def nearest(self, points_m: Floats) -> Ints:
         levels = np.searchsorted((self._heights_m[1:] + self._heights_m[:-1]) / 2, points_m[:, 2])
         return self._nearest[*self._cells.index(points_m), levels]
-
-
-@njit(cache=True)
-def _look_up(table: Floats, rows: Ints, columns: Ints) -> Floats:
-    values = np.empty((len(rows), len(columns)), table.dtype)
-    for row in range(len(rows)):
-        line = table[rows[row]]
-        for column in range(len(columns)):
-            values[row, column] = line[columns[column]]
-    return values
 
 
 _kept: dict[object, MeanField | None] = {}

@@ -32,7 +32,6 @@ class PacedFilter:
         # Loads the compiled code before the car is waiting on us.
         for each in (self._filter, self._rival):
             each.model.likelihood(sample)(each.theta.select([0, 1]))
-        self.posterior.radius_m()
 
     @property
     def readings(self) -> CarReadings:

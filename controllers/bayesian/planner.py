@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from olfactbot.controllers.bayesian.belief import STANDING_M, PlumeBelief
+from olfactbot.controllers.bayesian.belief import Belief
 from olfactbot.controllers.bayesian.paths import paths_to
 from olfactbot.controllers.bayesian.rewards import Candidates, Reward
 from olfactbot.controllers.bayesian.search import Search
 from olfactbot.messages import Command, Observation, Point
-from olfactbot.navigation.map import BLOCKED_COST
+from olfactbot.navigation.map import MOST_HAZARD
 from olfactbot.rooms.routes import MARGIN_M
 
 DIRECTIONS, STRIDES_M, STATIONS = 12, (0.7, 1.5, 3.0), 60
@@ -20,9 +20,9 @@ ARRIVED_M, NEAREST_GOAL_M, REST_S = 0.15, 0.3, 5.0
 GOAL_HYSTERESIS = 1.2
 # Counted as travel for every goal, so that the nearest does not always win.
 OVERHEAD_M = 0.3
-FOOTPRINT_M, RISK_BLUR_M, UPWIND_DOUBT_M, UNWARNED_SHARE = 0.15, 0.2, 0.8, 0.2
+FOOTPRINT_M, RISK_BLUR_M, USUAL_RISK = 0.15, 0.2, 0.7
 # Shares of `touch_cost_m`. In a room, and without an anemometer, only coming close tells where the source is.
-ROOM_CAUTION, BLIND_CAUTION = 0.33, 0.05
+ROOM_CAUTION, BLIND_CAUTION = 1, 1
 # Any faster, and the car would be on a source before its sensors had told it.
 FASTEST_M_S = 0.35
 
@@ -40,10 +40,10 @@ class GoalPlanner:
     ...         return 5.0, 3.0
     """
 
-    def __init__(self, search: Search, belief: PlumeBelief, reward: Reward) -> None:
+    def __init__(self, search: Search, belief: Belief, reward: Reward) -> None:
         self._search, self._belief, self._reward = search, belief, reward
         cells, radius_m = search.map.cells, search.mission.car.radius_m
-        fits = cells.reachable_from(search.mission.start, radius_m)
+        fits = belief.coverage.floor
         # Goals keep a little further from the walls, where there is room.
         fits = fits & (
             cells.clearance_m >= min(radius_m + 2 * MARGIN_M, cells.clearance_m[fits].max(initial=0))
@@ -52,35 +52,35 @@ class GoalPlanner:
         self._nearest_fit = places[tuple(ndimage.distance_transform_edt(~fits, return_indices=True)[1])]
         every = max(round(math.sqrt(fits.sum() / STATIONS)), 1)
         self._stations = np.unique(self._nearest_fit[every // 2 :: every, every // 2 :: every])
-        self._stations = np.append(
-            self._stations, np.unique(self._nearest_fit[belief.outlet_coverage.floor])[::3][:STATIONS]
-        )
         self._touches_per_m = np.zeros(fits.shape)
         self._touch_cost_m = search.settings.touch_cost_m * (
-            ROOM_CAUTION if belief.is_indoors else 1 if search.mission.car.anemometer else BLIND_CAUTION
+            ROOM_CAUTION if not belief.downwind.any() else 1 if search.mission.car.anemometer else BLIND_CAUTION
         )
+        self._swept = np.zeros(fits.shape, bool)
+        reach = (radius_m + FOOTPRINT_M) / cells.cell_m
+        self._disc = np.hypot(*np.ogrid[-int(reach) : int(reach) + 1, -int(reach) : int(reach) + 1]) <= reach
         self._reached = 0j, 0.0
         self._goal_m: Point | None = None
-        self._next_plan_s, self._planned_for = 0.0, belief.posterior
+        self._planned_s = 0.0
         # Their first use is slow, and a car must not wait for it.
         self._best_goal(Observation(0.0, search.mission.start, 0, 0, np.empty(0), np.empty(0), False))
 
     def steer(self, seen: Observation) -> Command:
         """Drive towards `goal`, and slowly where the source may be just ahead."""
+        self._swept[self._search.map.cells.index(seen.pose)] = True
         command = self._search.navigator.drive_to(self.goal(seen))
         risk = float(self._touches_per_m[self._search.map.cells.index(seen.pose.to_room(0.3, 0))])
         return Command(min(command.speed_m_s, FASTEST_M_S) * max(0.5, 1 - 20 * risk), command.turn_rad_s)
 
     def goal(self, seen: Observation) -> Point:
         """Where to drive now. Call it with every observation."""
-        navigator, posterior = self._search.navigator, self._belief.posterior
+        navigator = self._search.navigator
         if self._goal_m and navigator.remaining_m < ARRIVED_M:
             # The navigator may have stopped short of it, so it must not be chosen again at once.
             self._reached, self._goal_m = (complex(*self._goal_m), seen.time_s + REST_S), None
-        is_news = posterior is not self._planned_for and np.ptp(posterior.weights) == 0
-        if self._goal_m is None or is_news or seen.time_s >= self._next_plan_s:
-            self._next_plan_s, self._planned_for = seen.time_s + self._search.settings.replan_s, posterior
-            self._goal_m = self._best_goal(seen)
+        is_due = seen.time_s >= self._planned_s + self._search.settings.replan_s
+        if self._goal_m is None or is_due or self._belief.surprised_s > self._planned_s:
+            self._planned_s, self._goal_m = seen.time_s, self._best_goal(seen)
         return self._goal_m
 
     def _best_goal(self, seen: Observation) -> Point:
@@ -92,13 +92,11 @@ class GoalPlanner:
         fan = here + np.outer(STRIDES_M, np.exp(1j * bearings_rad)).ravel()
         suspects = (theta["x_m"][0] + 1j * theta["y_m"][0])[:: SAMPLES // SAMPLES_AS_GOALS]
         old = [complex(*self._goal_m)] if self._goal_m else []
-        goals = np.concatenate([old, fan, suspects, self._stations[:: 1 if self._belief.is_indoors else 3]])
+        goals = np.concatenate([old, fan, suspects, self._stations[:: 3 if self._belief.downwind.any() else 1]])
         goals = self._nearest_fit[cells.index(np.column_stack([goals.real, goals.imag]))]
         goals_m = np.column_stack([goals.real, goals.imag])
 
-        paths_m, lengths_m, touches, costs = paths_to(
-            search.map, pose, goals_m, POINTS_PER_PATH, self._touches_per_m
-        )
+        paths_m, lengths_m, costs_m = paths_to(search.map, pose, goals_m, POINTS_PER_PATH)
         worth = np.array(
             self._reward(Candidates(search, self._belief, seen, theta, paths_m, lengths_m)), float
         )
@@ -106,42 +104,23 @@ class GoalPlanner:
         turns_rad = np.abs(
             np.angle((paths_m[:, 1] @ np.array([1, 1j]) - here) * np.exp(-1j * pose.heading_rad))
         )
-        effort_m = (
-            OVERHEAD_M
-            + lengths_m
-            + turns_rad * car.max_speed_m_s / car.max_turn_rad_s
-            + self._touch_cost_m * touches
-        )
-        is_possible = (lengths_m > NEAREST_GOAL_M) & (
-            costs < costs[lengths_m > NEAREST_GOAL_M].min(initial=np.inf) + BLOCKED_COST / 4
-        )
+        effort_m = OVERHEAD_M + costs_m + turns_rad * car.max_speed_m_s / car.max_turn_rad_s
+        is_possible = lengths_m > NEAREST_GOAL_M
         is_possible &= (np.abs(goals - self._reached[0]) > NEAREST_GOAL_M) | (seen.time_s >= self._reached[1])
         x, y = goals_m[np.where(is_possible, (worth + 1e-6) / effort_m, -np.inf).argmax()].tolist()
         return x, y
 
     def _map_risk(self) -> None:
         """The chance of touching the source for each metre driven, in each cell."""
-        search, posterior = self._search, self._belief.posterior
-        cells, theta = search.map.cells, posterior.theta
-        # A source near a head's height gives some warning, and one on furniture is out of the way.
-        is_low = theta["z_m"][0] < self._belief.heights_m[0] + STANDING_M
-        is_on_floor = (
-            self._belief.height_above_solid_m(theta) >= theta["z_m"][0] - search.mission.room.floor_m - 1e-6
-        )
-        # A plume's shape more often puts its source too near than too far.
-        places_m = posterior.places_m - np.outer(
-            np.arange(len(is_low)) % 8 / 7 * UPWIND_DOUBT_M, self._belief.downwind
-        )
+        search, cells, (places_m, weights) = self._search, self._search.map.cells, self._belief.hazards()
         chances = np.zeros(cells.clearance_m.shape)
-        np.add.at(
-            chances,
-            cells.index(places_m),
-            posterior.weights * is_on_floor * np.where(is_low, UNWARNED_SHARE, 1),
-        )
-        swath_m = 2 * (search.mission.car.radius_m + FOOTPRINT_M)
-        self._touches_per_m = (
-            ndimage.gaussian_filter(chances, RISK_BLUR_M / cells.cell_m) * swath_m / cells.cell_m**2
-        )
-        # Where the risk is no more than that of a search that knows nothing, a detour gains little.
-        excess = np.maximum(self._touches_per_m - swath_m / (chances.size * cells.cell_m**2), 0)
-        search.map.hazard_per_m = self._touch_cost_m * excess
+        np.add.at(chances, cells.index(places_m), weights)
+        chances = ndimage.gaussian_filter(chances, RISK_BLUR_M / cells.cell_m)
+        # Any source on the ground that the car has swept has been touched already.
+        chances *= ~ndimage.binary_dilation(self._swept, self._disc)
+        chord_m = math.pi / 2 * (search.mission.car.radius_m + FOOTPRINT_M)
+        self._touches_per_m = ndimage.correlate(chances, self._disc.astype(float), mode="constant") / chord_m
+        # Some risk comes with any search, and avoiding that much would only keep the car on its own track.
+        usual = USUAL_RISK * weights.sum() * self._disc.sum() / chord_m / self._belief.coverage.floor.sum()
+        hazard_per_m = self._touch_cost_m * (self._touches_per_m - usual)
+        search.map.hazard_per_m = np.clip(hazard_per_m, 0, MOST_HAZARD)

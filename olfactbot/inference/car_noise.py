@@ -1,6 +1,6 @@
 """How a car's readings scatter about a wandering plume, over a background that is not known.
 
-Both models average over where the plume may lie, at a few offsets. Neighbouring readings share the model's
+The model averages over where the plume may lie, at a few offsets. Neighbouring readings share its
 errors, so each log density is multiplied by the reading's `counts`, which is under 1.
 """
 
@@ -13,20 +13,18 @@ from olfactbot.arrays import Floats
 from olfactbot.inference.model import CrossSection, LogDensity, Prediction
 from olfactbot.inference.priors import Distributions, LogUniform, Theta, Uniform
 from olfactbot.inference.wandering_plume import CarReadings
-from olfactbot.jit import njit
-from olfactbot.simd import f32, fade, inlined, log
+from olfactbot.simd import compiled, f32, fade, inlined, log
 
 LAG_ERROR, OUTLIER_SHARE = 0.2, 1e-4
-T3_PEAK, T5_PEAK = 2 / (math.pi * math.sqrt(3)), 8 / (3 * math.pi)
-HIGH_BACKGROUND_PPM = 50.0
-ECHO_SHARE, LEAST_LOG_VARIANCE = 0.15, 0.06
-
-compiled = njit(cache=True, fastmath=True, error_model="numpy")
+T3_PEAK = 2 / (math.pi * math.sqrt(3))
+HIGH_BACKGROUND_PPM, FEWEST_SWITCHES_PER_S = 50.0, 0.025
 
 
 class _Errors(NamedTuple):
     scatter: Floats
     """Of the plume's gas, as a share of it."""
+    smooth_m: Floats
+    """A plume that has grown this wide has mixed enough to halve the variance of its scatter."""
     switches_per_s: Floats
     """How often the source starts or stops. At 0 or below, it runs all the time."""
     drift: Floats
@@ -52,11 +50,12 @@ class WhiffNoise:
     def __init__(self, knee_ppm: float, rise_over_decay: float) -> None:
         self._sensors = f32(knee_ppm), f32(rise_over_decay)
         self.priors: Distributions = {
-            "scatter": LogUniform(0.3, 1.0),
+            "scatter": LogUniform(0.2, 1.0),
+            "smooth_m": LogUniform(0.1, 1.5),
             "switches_per_s": Uniform(-0.6, 0.06),
             "drift": LogUniform(0.004, 0.03),
-            "sensor_noise": LogUniform(0.025, 0.08),
-            "usual_background_ppm": LogUniform(0.05 * knee_ppm, max(12 * knee_ppm, HIGH_BACKGROUND_PPM)),
+            "sensor_noise": LogUniform(0.015, 0.08),
+            "usual_background_ppm": background_prior(knee_ppm),
         }
 
     def of(self, readings: CarReadings) -> LogDensity:
@@ -95,38 +94,9 @@ class WhiffNoise:
         return log_density
 
 
-class LevelNoise:
-    """For rooms, where gas is everywhere and the model is off by a factor that lasts.
-
-    Readings are compared as log(ppm + floor), under a Student's t with five degrees of freedom.
-
-    Args:
-        knee_ppm: The level below which the sensors' noise is an amount, and above which it is a share.
-    """
-
-    priors_without_source: ClassVar[Distributions] = {}
-
-    def __init__(self, knee_ppm: float) -> None:
-        self._knee_ppm = knee_ppm
-        self.priors: Distributions = {
-            "scatter": LogUniform(0.5, 1.2),
-            "background_ppm": LogUniform(0.05 * knee_ppm, max(12 * knee_ppm, HIGH_BACKGROUND_PPM)),
-        }
-
-    def of(self, readings: CarReadings) -> LogDensity:
-        floors_ppm = self._knee_ppm + ECHO_SHARE * readings.lagging_ppm + 2 * readings.cross_ppm
-        levels = np.log(readings.values + floors_ppm)
-        table = np.column_stack([levels, floors_ppm, readings.counts]).astype(f32)
-        constant = readings.counts @ (math.log(T5_PEAK) - levels)
-        return lambda theta, predicted: (
-            constant
-            + _compare_levels(
-                theta["scatter"].astype(f32),
-                theta["background_ppm"].astype(f32),
-                table,
-                *by_reading(predicted),
-            )
-        )
+def background_prior(knee_ppm: float) -> LogUniform:
+    """From air that the sensors would take for clean, to a stuffy room's."""
+    return LogUniform(0.05 * knee_ppm, max(12 * knee_ppm, HIGH_BACKGROUND_PPM))
 
 
 def by_reading(predicted: Prediction) -> tuple[Floats, CrossSection]:
@@ -190,7 +160,7 @@ def _follow(
     )
     scatters2, switches, drifts, noises = (
         errors.scatter**2,
-        np.maximum(errors.switches_per_s, f32(0)),
+        (errors.switches_per_s + f32(FEWEST_SWITCHES_PER_S)) * (errors.switches_per_s > 0),
         (errors.drift * (errors.usual_background_ppm + f32(0.3) * knee)) ** 2,
         errors.sensor_noise.copy(),
     )
@@ -210,10 +180,12 @@ def _follow(
         known, outlier = (f32(LAG_ERROR) * seen) ** 2 + cross * cross, f32(OUTLIER_SHARE) / (ppm + knee)
         _profiles(plume, row, peaks, offsets, wanders)
         for n in range(len(peaks)):
+            scatters2[n] = errors.scatter[n] ** 2 / (f32(1) + (plume.width_m[row, n] / errors.smooth_m[n]) ** 2)
+        for n in range(len(peaks)):
             background, peak, a, wander, duty = (
                 backgrounds[n],
                 peaks[n],
-                offsets[n],
+                abs(offsets[n]),
                 wanders[n],
                 running[n] + min(switches[n] * step_s, f32(0.5)) * (f32(1) - f32(2) * running[n]),
             )
@@ -237,30 +209,24 @@ def _follow(
     state[0], state[1], state[2], state[3] = totals, backgrounds, variances, running
 
 
-@inlined
-def _tail(level: float, ppm: float, sharpness: float) -> float:
-    spread = f32(1) + (level - log(ppm)) ** 2 * sharpness
-    return f32(1) / (spread * spread * spread)
-
-
 @compiled
-def _compare_levels(
-    scatters: Floats, backgrounds: Floats, readings: Floats, steady: Floats, plume: CrossSection
-) -> Floats:
-    work = np.zeros((4, len(scatters)), f32)
-    totals, peaks, offsets, wanders = work[0], work[1], work[2], work[3]
-    for row in range(len(readings)):
-        level, floor, count = readings[row]
-        _profiles(plume, row, peaks, offsets, wanders)
-        for n in range(len(peaks)):
-            peak, a, wander, clean = peaks[n], offsets[n], f32(1.3) * wanders[n], floor + backgrounds[n]
-            base = clean + steady[row, n]
-            usual, nearer = base + peak * fade(a * a), max(a - wander, f32(0))
-            # The model's error is in the source's gas, and not in the background.
-            sharpness = f32(0.2) / (f32(LEAST_LOG_VARIANCE) + scatters[n] ** 2 * (f32(1) - clean / usual))
-            density = f32(0.45) * _tail(level, usual, sharpness) + f32(0.25) * _tail(
-                level, base + peak * fade(nearer * nearer), sharpness
+def expected_levels(
+    steady: Floats, centres: Floats, offsets: Floats, widths: Floats, wanders: Floats, per_ppm: float
+) -> tuple[Floats, Floats]:
+    """Each sample's mean log(1 + ppm × per_ppm) at each reading, and the variance that wandering adds there."""
+    levels, variances = np.empty_like(steady), np.empty(len(steady), f32)
+    for row in range(len(steady)):
+        total = f32(0)
+        for n in range(steady.shape[1]):
+            base, peak, per_m = (
+                f32(1) + steady[row, n] * per_ppm,
+                centres[row, n] * per_ppm,
+                f32(0.5**0.5) / widths[row, n],
             )
-            density += f32(0.3) * _tail(level, base + peak * fade((a + wander) ** 2), sharpness)
-            totals[n] += count * log(density * np.sqrt(sharpness))
-    return totals
+            a, wander = offsets[row, n] * per_m, f32(1.4) * wanders[row, n] * per_m
+            middle = log(base + peak * fade(a * a))
+            near, far = log(base + peak * fade((a - wander) ** 2)), log(base + peak * fade((a + wander) ** 2))
+            levels[row, n] = mean = f32(0.5) * middle + f32(0.25) * (near + far)
+            total += f32(0.5) * middle * middle + f32(0.25) * (near * near + far * far) - mean * mean
+        variances[row] = total / steady.shape[1]
+    return levels, variances

@@ -7,7 +7,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.inference.priors import Theta
-from olfactbot.inference.region import SHARE, Region, spatial_median
+from olfactbot.inference.region import SHARE, Region, densest_place, spatial_median
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,10 @@ class Posterior:
     def estimate_m(self) -> tuple[float, float]:
         """The place whose expected distance from the source is least."""
         return spatial_median(self.places_m, self.weights)
+
+    def likeliest_m(self, radius_m: float) -> tuple[float, float]:
+        """The middle of the circle of this radius that holds the most probability."""
+        return densest_place(self.places_m[systematic(self.weights, 200, 0.5)], radius_m)
 
     def radius_m(self, centre_m: tuple[float, float] | None = None, share: float = SHARE) -> float:
         """Of the circle that holds the source with probability `share`, by default round the estimate."""

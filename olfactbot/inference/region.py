@@ -70,3 +70,19 @@ def spatial_median(points_m: Floats, weights: Floats) -> tuple[float, float]:
             total, east_m, north_m = total + pull, east_m + pull * dx, north_m + pull * dy
         x_m, y_m = x_m + east_m / total, y_m + north_m / total
     return x_m, y_m
+
+
+@njit(cache=True, fastmath=True)
+def densest_place(points_m: Floats, radius_m: float) -> tuple[float, float]:
+    """The centre of a soft-edged circle that holds the most points: the best point, then mean shift."""
+    xs_m, ys_m = points_m[:, 0].copy(), points_m[:, 1].copy()
+    best, x_m, y_m = 0.0, 0.0, 0.0
+    for trial in range(len(xs_m) + 5):
+        east_m, north_m = (xs_m[trial], ys_m[trial]) if trial < len(xs_m) else (x_m, y_m)
+        total = x_sum = y_sum = 0.0
+        for row in range(len(xs_m)):
+            share = 1 / (1 + (((xs_m[row] - east_m) ** 2 + (ys_m[row] - north_m) ** 2) / radius_m**2) ** 3)
+            total, x_sum, y_sum = total + share, x_sum + share * xs_m[row], y_sum + share * ys_m[row]
+        if total > best or trial >= len(xs_m):
+            best, x_m, y_m = total, x_sum / total, y_sum / total
+    return x_m, y_m

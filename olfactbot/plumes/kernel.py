@@ -10,13 +10,12 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.jit import njit
 from olfactbot.plumes.motion import REACH_SIGMAS
-from olfactbot.simd import f32, fade
+from olfactbot.simd import compiled, f32, fade
 
 # The table's rows. Each of the first three names covers x, y and z; the sharpness is 1 / 2σ².
 CENTRE, LOW_WALL, HIGH_WALL, SHARPNESS, PEAK, ROWS = 0, 3, 6, 9, 10, 11
 LANES = 16
 
-compiled = njit(cache=True, fastmath=True, error_model="numpy")
 inlined = njit(cache=True, inline="always")
 
 
