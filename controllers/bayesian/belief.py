@@ -20,13 +20,15 @@ STANDING_M = 0.33
 KNEE_IN_FAINTEST, SIGN_LOG_ODDS = 2.8, 2.0
 COVERED_WITHIN_M = 1.8
 READINGS_PER_M = 8
+# A posterior must stay sharp for so long before it is believed.
+CHECK_S = 6.0
 
 
 class Forecast(NamedTuple):
     """The readings along some paths, on a scale on which their errors are roughly normal."""
 
     levels: Floats
-    """By path, point and sample of the posterior. A car with heads at several heights has the points for each."""
+    """By path, point and sample. A car with heads at several heights has the points once for each."""
     errors: Floats
     """For each path, the covariance of its levels' errors, given the readings so far."""
 
@@ -41,6 +43,8 @@ class Belief(ABC):
     posterior: Posterior
     estimate_m: Point
     """The place that is likeliest to be within the mission's radius of the source."""
+    has_smelt_gas = False
+    """Whether the sensors have ever shown more than their noise, from a plume or a background."""
     surprised_s = 0.0
     """When a reading last changed the belief so much that any plan was out of date."""
 
@@ -58,6 +62,8 @@ class Belief(ABC):
     def see(self, seen: Observation) -> None:
         """Call with every observation."""
         self.coverage.add(seen.pose)
+        if (smooth_ppm := seen.ppm if seen.lagging_ppm is None else seen.lagging_ppm) is not None:
+            self.has_smelt_gas |= bool(smooth_ppm.max() > self.knee_ppm / 2)
 
     @abstractmethod
     def update(self, seen: Observation) -> None:
@@ -76,17 +82,16 @@ class Belief(ABC):
         """The radius round the estimate that holds the source nine times in ten."""
 
     @abstractmethod
-    def is_borne_out(self, since_s: float) -> bool:
-        """Whether a posterior that has been sharp since then has passed the checks that its model needs."""
+    def targets_m(self, theta: Theta) -> Floats:
+        """Rows of x and y that the car would do well to approach. There may be none."""
 
     @abstractmethod
     def hazards(self) -> tuple[Floats, Floats]:
         """Rows of x and y where the car might run into the source, and the chance of each."""
 
-    @property
-    def downwind(self) -> Floats:
-        """A unit vector along the mean wind, or zeros if that differs from place to place."""
-        return np.zeros(2)
+    def is_borne_out(self, since_s: float) -> bool:
+        """Whether a posterior that has been sharp since then has passed any checks that its model needs."""
+        return True
 
     @property
     def doubt(self) -> float:

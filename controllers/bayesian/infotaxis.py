@@ -13,7 +13,7 @@ from olfactbot.controllers.bayesian.mean_field import mean_field
 from olfactbot.controllers.bayesian.planner import GoalPlanner
 from olfactbot.controllers.bayesian.plume_belief import PlumeBelief
 from olfactbot.controllers.bayesian.rewards import Reward, default_reward
-from olfactbot.controllers.bayesian.room_belief import RoomBelief
+from olfactbot.controllers.bayesian.room_belief import HallBelief, RoomBelief
 from olfactbot.controllers.bayesian.search import InfotaxisSettings, Search
 from olfactbot.controllers.bayesian.stopping import StoppingRule, StopWhenConfirmed
 from olfactbot.controllers.navigator import Navigator
@@ -23,15 +23,16 @@ from olfactbot.navigation.localiser import Localiser
 from olfactbot.navigation.map import FloorMap
 from olfactbot.settings import validate
 
-READING_EVERY_S = 0.5
+READING_EVERY_S, HALL_SPACING_M = 0.5, 0.6
 # A gyro worse than usual misplaces the readings that were taken before the sonars showed it up.
 USUAL_BIAS_RAD_S, DRIFT_M_PER_RAD_S = 0.0015, 60.0
 
 
 def default_belief(search: Search) -> Belief:
     """A table of the airflow in a ventilated or closed room, and a plume anywhere else."""
-    field = mean_field(search.mission)
-    return RoomBelief(search, field) if field else PlumeBelief(search)
+    if not (field := mean_field(search.mission)):
+        return PlumeBelief(search)
+    return (HallBelief if field.spacing_m > HALL_SPACING_M else RoomBelief)(search, field)
 
 
 class Infotaxis:

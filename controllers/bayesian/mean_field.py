@@ -58,6 +58,8 @@ class MeanField:
         self._cells = cells = FloorCells(FloorPlan(room))
         fits = cells.clearance_m > 0.15
         thinning = math.ceil(math.sqrt(fits.sum() / RECEPTOR_EVERY**2 / MAX_RECEPTORS))
+        self.spacing_m = RECEPTOR_EVERY * thinning * cells.cell_m
+        """Between receptors."""
         self.sources = _Points(
             cells, grid, room.floor_m + SOURCE_HEIGHTS_M, np.ones_like(fits), SOURCE_EVERY * thinning
         )

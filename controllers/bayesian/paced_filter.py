@@ -11,7 +11,8 @@ from olfactbot.inference.smc import MOVES, ParticleFilter
 from olfactbot.inference.wandering_plume import CarReadings
 
 MOVES_PER_RESAMPLING, NO_SOURCE_PARTICLES = 3, 200
-# Particle-reading pairs scored in one step, and the most readings kept. Both bound a decision's time.
+# A step makes as many moves as score so many particle-reading pairs, and at least one. The limit on the
+# readings kept bounds the time of that one.
 WORK_PER_STEP, MOST_READINGS = 1_500_000, 4000
 FIRST_REFIT_S, REFIT_RATIO, LONGEST_STEP_S = 30.0, 1.6, 5.0
 
@@ -24,7 +25,7 @@ class PacedFilter:
     ) -> None:
         self.model, self._none, self._rng = model, sample.select(slice(0)), rng
         self._filter = ParticleFilter(model, self._none, count, rng, moves=0)
-        self._rival = ParticleFilter(model.without_source(), self._none, NO_SOURCE_PARTICLES, rng, moves=0)
+        self._rival = ParticleFilter(model.without_source(), self._none, NO_SOURCE_PARTICLES, rng, moves=2)
         self._log_prior_mass, self._moves_due = self._filter.log_evidence, 0
         self._time_s, self._next_refit_s, self.refitted_s = 0.0, FIRST_REFIT_S, -math.inf
         self._refit: Iterator[None] | None = None
@@ -41,7 +42,7 @@ class PacedFilter:
         self._time_s, self._heads = time_s, len(readings)
         if self._filter.update(readings):
             self._moves_due = MOVES_PER_RESAMPLING
-        self._rival.reweigh(self._rival.model.likelihood(readings)(self._rival.theta))
+        self._rival.update(readings)
         if time_s >= self._next_refit_s or len(self.readings) > MOST_READINGS:
             self.refit()
         self.posterior = self._filter.posterior(self._log_prior_mass + self._rival.log_evidence)
@@ -73,5 +74,8 @@ class PacedFilter:
             fresh.update(self.readings.select(slice(known, None)))
         if known <= MOST_READINGS:
             fresh.pool(self._filter)
-        fresh.log_evidence, self.refitted_s = self._filter.log_evidence, self._time_s
+        else:
+            # The evidence for half of the readings cannot be set beside the rival's for them all.
+            fresh.log_evidence, self._rival.measurements = self._filter.log_evidence, fresh.measurements
+        self.refitted_s = self._time_s
         self._filter, self._refit, self._moves_due = fresh, None, MOVES_PER_RESAMPLING

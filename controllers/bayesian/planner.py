@@ -9,8 +9,8 @@ from olfactbot.controllers.bayesian.belief import Belief
 from olfactbot.controllers.bayesian.paths import paths_to
 from olfactbot.controllers.bayesian.rewards import Candidates, Reward
 from olfactbot.controllers.bayesian.search import Search
+from olfactbot.controllers.bayesian.touch_risk import TouchRisk
 from olfactbot.messages import Command, Observation, Point
-from olfactbot.navigation.map import MOST_HAZARD
 from olfactbot.rooms.routes import MARGIN_M
 
 DIRECTIONS, STRIDES_M, STATIONS = 12, (0.7, 1.5, 3.0), 60
@@ -20,9 +20,6 @@ ARRIVED_M, NEAREST_GOAL_M, REST_S = 0.15, 0.3, 5.0
 GOAL_HYSTERESIS = 1.2
 # Counted as travel for every goal, so that the nearest does not always win.
 OVERHEAD_M = 0.3
-FOOTPRINT_M, RISK_BLUR_M, USUAL_RISK = 0.15, 0.2, 0.7
-# Shares of `touch_cost_m`. In a room, and without an anemometer, only coming close tells where the source is.
-ROOM_CAUTION, BLIND_CAUTION = 1, 1
 # Any faster, and the car would be on a source before its sensors had told it.
 FASTEST_M_S = 0.35
 
@@ -52,13 +49,9 @@ class GoalPlanner:
         self._nearest_fit = places[tuple(ndimage.distance_transform_edt(~fits, return_indices=True)[1])]
         every = max(round(math.sqrt(fits.sum() / STATIONS)), 1)
         self._stations = np.unique(self._nearest_fit[every // 2 :: every, every // 2 :: every])
-        self._touches_per_m = np.zeros(fits.shape)
-        self._touch_cost_m = search.settings.touch_cost_m * (
-            ROOM_CAUTION if not belief.downwind.any() else 1 if search.mission.car.anemometer else BLIND_CAUTION
-        )
-        self._swept = np.zeros(fits.shape, bool)
-        reach = (radius_m + FOOTPRINT_M) / cells.cell_m
-        self._disc = np.hypot(*np.ogrid[-int(reach) : int(reach) + 1, -int(reach) : int(reach) + 1]) <= reach
+        # On an open floor the fan of nearby goals does most of the work.
+        self._stations = self._stations[:: 1 if len(search.map.plan.obstacles_m) else 3]
+        self._risk = TouchRisk(search, belief)
         self._reached = 0j, 0.0
         self._goal_m: Point | None = None
         self._planned_s = 0.0
@@ -67,9 +60,9 @@ class GoalPlanner:
 
     def steer(self, seen: Observation) -> Command:
         """Drive towards `goal`, and slowly where the source may be just ahead."""
-        self._swept[self._search.map.cells.index(seen.pose)] = True
+        self._risk.add(seen.pose)
         command = self._search.navigator.drive_to(self.goal(seen))
-        risk = float(self._touches_per_m[self._search.map.cells.index(seen.pose.to_room(0.3, 0))])
+        risk = self._risk.per_m(seen.pose.to_room(0.3, 0))
         return Command(min(command.speed_m_s, FASTEST_M_S) * max(0.5, 1 - 20 * risk), command.turn_rad_s)
 
     def goal(self, seen: Observation) -> Point:
@@ -86,13 +79,13 @@ class GoalPlanner:
     def _best_goal(self, seen: Observation) -> Point:
         search, pose, here = self._search, seen.pose, complex(*seen.pose[:2])
         cells, car = search.map.cells, search.mission.car
-        self._map_risk()
+        self._risk.update()
         theta = self._belief.posterior.draw(SAMPLES, search.rng)
         bearings_rad = pose.heading_rad + np.arange(DIRECTIONS) * math.tau / DIRECTIONS
         fan = here + np.outer(STRIDES_M, np.exp(1j * bearings_rad)).ravel()
         suspects = (theta["x_m"][0] + 1j * theta["y_m"][0])[:: SAMPLES // SAMPLES_AS_GOALS]
         old = [complex(*self._goal_m)] if self._goal_m else []
-        goals = np.concatenate([old, fan, suspects, self._stations[:: 3 if self._belief.downwind.any() else 1]])
+        goals = np.concatenate([old, fan, suspects, self._stations])
         goals = self._nearest_fit[cells.index(np.column_stack([goals.real, goals.imag]))]
         goals_m = np.column_stack([goals.real, goals.imag])
 
@@ -109,18 +102,3 @@ class GoalPlanner:
         is_possible &= (np.abs(goals - self._reached[0]) > NEAREST_GOAL_M) | (seen.time_s >= self._reached[1])
         x, y = goals_m[np.where(is_possible, (worth + 1e-6) / effort_m, -np.inf).argmax()].tolist()
         return x, y
-
-    def _map_risk(self) -> None:
-        """The chance of touching the source for each metre driven, in each cell."""
-        search, cells, (places_m, weights) = self._search, self._search.map.cells, self._belief.hazards()
-        chances = np.zeros(cells.clearance_m.shape)
-        np.add.at(chances, cells.index(places_m), weights)
-        chances = ndimage.gaussian_filter(chances, RISK_BLUR_M / cells.cell_m)
-        # Any source on the ground that the car has swept has been touched already.
-        chances *= ~ndimage.binary_dilation(self._swept, self._disc)
-        chord_m = math.pi / 2 * (search.mission.car.radius_m + FOOTPRINT_M)
-        self._touches_per_m = ndimage.correlate(chances, self._disc.astype(float), mode="constant") / chord_m
-        # Some risk comes with any search, and avoiding that much would only keep the car on its own track.
-        usual = USUAL_RISK * weights.sum() * self._disc.sum() / chord_m / self._belief.coverage.floor.sum()
-        hazard_per_m = self._touch_cost_m * (self._touches_per_m - usual)
-        search.map.hazard_per_m = np.clip(hazard_per_m, 0, MOST_HAZARD)

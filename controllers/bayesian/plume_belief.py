@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from olfactbot.arrays import Floats
-from olfactbot.controllers.bayesian.belief import RATE_MG_S, Belief, Forecast
+from olfactbot.controllers.bayesian.belief import CHECK_S, RATE_MG_S, Belief, Forecast
 from olfactbot.controllers.bayesian.paced_filter import PacedFilter
 from olfactbot.controllers.bayesian.search import Search
 from olfactbot.controllers.bayesian.weights import ReadingWeights
@@ -24,11 +24,16 @@ from olfactbot.units import ppm_per_mg_m3
 HIGHEST_M, IN_A_SOLID, CALMEST_M_S = 1.3, -30.0, 0.02
 # The error of a forecast level.
 MODEL_SD = 0.6
-ROUGH_WEIGHT = 1.4
+# A model that follows the meander leaves less error in common between readings, so each counts for more.
+MEANDER_WEIGHT = 1.4
 # What the region gains for each metre between the estimate and the nearest reading.
-EXTRAPOLATION, INFLATION = 0.15, 1.0
+EXTRAPOLATION = 0.2
 UPWIND_DOUBT_M, DOWNWIND_DOUBT_M = 0.6, 0.2
-CHECK_S, CHECK_NATS, ROUGH_CHECK_NATS = 6.0, 1.0, -1.0
+# How far downwind of the source the car aims, and how much further for each metre that its gas must sink.
+STANDOFF_M, STANDOFF_PER_M = 0.6, 3.0
+CHECK_NATS = 1.0
+# A reading so many times the background and the knee is gas from somewhere.
+UNEXPLAINED = 4.0
 
 
 class PlumeBelief(Belief):
@@ -51,9 +56,11 @@ class PlumeBelief(Belief):
         knees_ppm, exponents = sensors.sensitivities(mission.gas)
         self._keenest = sensors.channel_models[(exponents / knees_ppm).argmax()]
         self._floor_ppm = self.knee_ppm
-        self.is_rough = not mission.car.anemometer
-        """Whether the model foresees only the gas's level, and not each whiff."""
-        self._weights = ReadingWeights(search.map.cells, search.settings.reading_weight * (ROUGH_WEIGHT if self.is_rough else 1))
+        self._is_wind_measured = mission.car.anemometer
+        self._weights = ReadingWeights(
+            search.map.cells,
+            search.settings.reading_weight * (1 if self._is_wind_measured else MEANDER_WEIGHT),
+        )
         self._wind, self._time_s = WindLog(mission, WIND_SPANS_S[-1]), 0.0
         self._recent: deque[tuple[float, float]] = deque()
         """Times and log odds."""
@@ -72,10 +79,10 @@ class PlumeBelief(Belief):
             ),
             "rate": LogUniform(*np.multiply(RATE_MG_S, ppm_per_mg_m3(mission.gas))),
         }
-        plume = WanderingPlume(mission.car.anemometer, room.floor_m)
+        plume = WanderingPlume(self._is_wind_measured, room.floor_m)
         rise_s, decay_s = self._keenest.rise_s, self._keenest.decay_s
         shrink = min(rise_s / decay_s, 1) if rise_s * decay_s else 1
-        noise = MeanderNoise(self.knee_ppm) if self.is_rough else WhiffNoise(self.knee_ppm, shrink)
+        noise = WhiffNoise(self.knee_ppm, shrink) if self._is_wind_measured else MeanderNoise(self.knee_ppm)
         return SourceModel(source, plume, noise, log_prior=self._log_prior)
 
     @property
@@ -107,10 +114,13 @@ class PlumeBelief(Belief):
         self._recent.append((seen.time_s, self.posterior.log_odds))
         while self._recent[0][0] < seen.time_s - CHECK_S:
             self._recent.popleft()
-        # The least gas that a forecast could count on noticing. Whiffs show in a tenth of the background.
         clean_ppm = self.posterior.weights @ self.posterior.theta["background_ppm"] + self.knee_ppm
+        if self.doubt > 0.5 and readings.values.max() > UNEXPLAINED * clean_ppm:
+            # No particle may be left near the source of this whiff.
+            self.filter.refit()
+        # The least gas that a forecast could count on noticing. Whiffs show in a tenth of the background.
         self._floor_ppm = float(
-            clean_ppm * (1 if self.is_rough else 0.11) + 0.015 * readings.lagging_ppm.mean()
+            clean_ppm * (0.11 if self._is_wind_measured else 1) + 0.015 * readings.lagging_ppm.mean()
         )
 
     def forecast(self, theta: Theta, paths_m: Floats, counts: Floats) -> Forecast:
@@ -120,7 +130,9 @@ class PlumeBelief(Belief):
         blank = self._readings_at(self._at_each_height(paths_m), is_forecast=True)
         steady, plume = by_reading(self.filter.model.likelihood(blank).predict(theta)[1])
         levels, variances = expected_levels(steady, *plume, f32(1 / self._floor_ppm))
-        weights = np.minimum(counts[:, None], 8) * self._weights.novelty(paths_m, np.minimum(2 * counts[:, None], 8))
+        weights = np.minimum(counts[:, None], 8) * self._weights.novelty(
+            paths_m, np.minimum(2 * counts[:, None], 8)
+        )
         weights = np.tile(weights, len(self.heights_m)) * self._weights.first
         errors = (MODEL_SD**2 + variances.reshape(weights.shape)) / weights
         return Forecast(levels.reshape(*weights.shape, -1), errors[..., None] * np.eye(weights.shape[1]))
@@ -131,12 +143,18 @@ class PlumeBelief(Belief):
     def hazards(self) -> tuple[Floats, Floats]:
         places_m, weights = self.posterior.places_m, self.posterior.weights
         is_on_floor = self.top_m(places_m) <= self._search.mission.room.floor_m
-        # A plume's shape more often puts its source too near than too far.
+        # The range is what a plume's shape tells least well.
         upwind_m = np.resize(np.linspace(-DOWNWIND_DOUBT_M, UPWIND_DOUBT_M, 8), len(weights))
-        return places_m - np.outer(upwind_m, self.downwind), weights * is_on_floor
+        return places_m - np.outer(upwind_m, self._downwind), weights * is_on_floor
+
+    def targets_m(self, theta: Theta) -> Floats:
+        """Downwind of each sample's source, about where its gas reaches a head."""
+        positions_m = theta.positions_m[0]
+        above_m = np.abs(positions_m[:, 2:] - self.heights_m).min(axis=1, keepdims=True)
+        return positions_m[:, :2] + (STANDOFF_M + STANDOFF_PER_M * above_m) * self._downwind
 
     @property
-    def downwind(self) -> Floats:
+    def _downwind(self) -> Floats:
         towards_rad = self._wind.towards_rad
         return np.array([math.cos(towards_rad), math.sin(towards_rad)])
 
@@ -148,8 +166,8 @@ class PlumeBelief(Belief):
         """
         offsets_m = self.readings.points_m[:, :2] - self.estimate_m
         away_m, radius_m = np.hypot(*offsets_m.T), self.posterior.radius_m(self.estimate_m)
-        downwind_m = offsets_m @ self.downwind
-        return math.hypot(INFLATION * radius_m, EXTRAPOLATION * (away_m + 3 * (away_m - downwind_m)).min())
+        downwind_m = offsets_m @ self._downwind
+        return math.hypot(radius_m, EXTRAPOLATION * (away_m + 3 * (away_m - downwind_m)).min())
 
     def is_borne_out(self, since_s: float) -> bool:
         """A fit from the prior must have had its say, and the source must go on explaining new readings."""
@@ -158,14 +176,18 @@ class PlumeBelief(Belief):
             return False
         # The odds grow by how much better each reading was foreseen with this source than with none.
         gain = self.posterior.log_odds - self._recent[0][1]
-        return gain >= (ROUGH_CHECK_NATS if self.is_rough else CHECK_NATS)
+        return gain >= CHECK_NATS
 
     def _readings_at(self, points_m: Floats, is_forecast: bool = False) -> CarReadings:
         """Blank readings, with the wind there now."""
         zeros, means = np.zeros(len(points_m)), self._wind.means(WIND_SPANS_S + 0.5)
-        winds_m_s = np.tile(TO_POLYNOMIAL @ ((means + means[-1]) / 2 if is_forecast else means), (len(zeros), 1))
+        winds_m_s = np.tile(
+            TO_POLYNOMIAL @ ((means + means[-1]) / 2 if is_forecast else means), (len(zeros), 1)
+        )
         speeds_m_s = zeros + max(self._wind.speed_m_s, CALMEST_M_S)
-        return CarReadings(points_m, zeros, zeros, zeros, zeros, zeros, speeds_m_s, zeros + self._time_s, winds_m_s)
+        return CarReadings(
+            points_m, zeros, zeros, zeros, zeros, zeros, speeds_m_s, zeros + self._time_s, winds_m_s
+        )
 
     def _log_prior(self, theta: Theta) -> Floats:
         positions_m = theta.positions_m[0]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
+from scipy.special import expit
 
 from olfactbot.arrays import Floats
 from olfactbot.controllers.bayesian.belief import READINGS_PER_M, Belief, Forecast
@@ -16,10 +17,7 @@ from olfactbot.simd import f32
 
 # A nat about the plume or the wind, against one about the position.
 NUISANCE_WORTH = 0.03
-DETECTION_WORTH, UNSEEN_WORTH_PER_M = 1.0, 0.02
-# How far downwind of the source the car aims, where the wind's wandering gives the range from there.
-STANDOFF_M, STANDOFF_PER_M = 0.6, 3.0
-DETECTION_NATS = 1.0
+UNSEEN_WORTH_PER_M, UNLIKELY_LOG_ODDS = 0.02, -2.0
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def default_reward(candidates: Candidates) -> Floats:
     return (
         settings.information_weight * information(candidates)
         + settings.pull_per_m * progress(candidates)
-        + DETECTION_WORTH * detection(candidates)
+        + detection(candidates)
         + exploration(candidates)
     )
 
@@ -97,21 +95,14 @@ def information(candidates: Candidates) -> Floats:
 
 
 def progress(candidates: Candidates) -> Floats:
-    """The metres by which the source is expected to come nearer, by the way that the car must drive."""
+    """The metres by which the belief's targets would come nearer, by the way that the car must drive."""
     belief = candidates.belief
-    # The place to be is a little downwind of it.
-    if not belief.downwind.any():
+    if not len(targets_m := belief.targets_m(candidates.theta)):
         return np.zeros(len(candidates.lengths_m))
-    positions_m = candidates.theta.positions_m[0]
-    above_m = np.abs(positions_m[:, 2:] - belief.heights_m).min(axis=1, keepdims=True)
-    targets_m = positions_m[:, :2] + (STANDOFF_M + STANDOFF_PER_M * above_m) * belief.downwind
     distances_m = candidates.search.map.distances_m(
         targets_m, np.vstack([candidates.seen.pose[:2], candidates.goals_m])
     ).mean(axis=0)
-    return (
-        np.maximum(distances_m[0] - distances_m[1:], 0)
-        * (1 - 0.95 * belief.doubt)
-    )
+    return np.maximum(distances_m[0] - distances_m[1:], 0) * (1 - 0.95 * belief.doubt)
 
 
 def detection(candidates: Candidates) -> Floats:
@@ -120,15 +111,14 @@ def detection(candidates: Candidates) -> Floats:
     # Most samples' gas misses any one point.
     excess = levels - np.median(levels, axis=2, keepdims=True)
     nats = (excess**2 / errors.diagonal(0, 1, 2)[..., None]).sum(axis=1) / 2
-    return candidates.belief.doubt * -np.expm1(-nats / DETECTION_NATS).mean(axis=1)
+    return candidates.belief.doubt * -np.expm1(-nats).mean(axis=1)
 
 
 def exploration(candidates: Candidates) -> Floats:
-    """Floor that has not been covered is worth something, until the readings leave no doubt."""
+    """Floor that has not been covered is worth a little while in doubt, and more as a source grows unlikely."""
     belief, cells = candidates.belief, candidates.search.map.cells
-    if (worth_per_m := UNSEEN_WORTH_PER_M * belief.doubt) < 1e-4:
+    unlikely = (not belief.has_smelt_gas) * expit(3 * (UNLIKELY_LOG_ODDS - belief.posterior.log_odds))
+    if (worth_per_m := UNSEEN_WORTH_PER_M * belief.doubt + unlikely) < 1e-4:
         return np.zeros(len(candidates.lengths_m))
-    unseen = ndimage.maximum_filter(belief.coverage.uncovered(), 3)[
-        cells.index(candidates.paths_m)
-    ]
+    unseen = ndimage.maximum_filter(belief.coverage.uncovered(), 3)[cells.index(candidates.paths_m)]
     return worth_per_m * (unseen.mean(axis=1) * candidates.lengths_m + unseen[:, -1])

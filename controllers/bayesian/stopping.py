@@ -3,13 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 
-from olfactbot.controllers.bayesian.belief import Belief
+from olfactbot.controllers.bayesian.belief import CHECK_S, Belief
 from olfactbot.controllers.bayesian.search import Search
 from olfactbot.messages import Command, Observation, Point
 
 DEADLINE_FRACTION, PATIENCE_S = 0.98, 600.0
-CHECK_S = 6.0
-NO_SOURCE_LOG_ODDS, COVERED_SHARE = -4.0, 0.95
+NO_SOURCE_LOG_ODDS, COVERED_SHARE = -6.0, 0.95
 
 
 class StoppingRule(ABC):
@@ -34,7 +33,7 @@ class StoppingRule(ABC):
 
 
 class StopWhenConfirmed(StoppingRule):
-    """Declares a sharp posterior that has gone on to predict new readings, and that a refit bears out.
+    """Declares a posterior that stays sharp through new readings, and that the belief's checks bear out.
 
     When time runs out it gives its best estimate, however wide the region.
     """
@@ -51,8 +50,8 @@ class StopWhenConfirmed(StoppingRule):
         estimate_m, region_m = belief.estimate_m, belief.region_m()
         is_late = seen.time_s >= min(DEADLINE_FRACTION * mission.time_limit_s, mission.time_limit_s - 1)
         is_clean = posterior.log_odds < (0 if is_late else NO_SOURCE_LOG_ODDS)
-        # A background of the gas could hide a faint plume, and must come from somewhere.
-        is_clean = is_clean and posterior.median("background_ppm") < belief.knee_ppm / 2
+        # Any gas must come from somewhere, whether or not the model can say where.
+        is_clean = is_clean and not belief.has_smelt_gas
         if is_clean and self._has_covered_floor():
             return Command(no_source=True)
         if belief.doubt > 0.5:

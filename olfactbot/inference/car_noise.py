@@ -180,7 +180,9 @@ def _follow(
         known, outlier = (f32(LAG_ERROR) * seen) ** 2 + cross * cross, f32(OUTLIER_SHARE) / (ppm + knee)
         _profiles(plume, row, peaks, offsets, wanders)
         for n in range(len(peaks)):
-            scatters2[n] = errors.scatter[n] ** 2 / (f32(1) + (plume.width_m[row, n] / errors.smooth_m[n]) ** 2)
+            scatters2[n] = errors.scatter[n] ** 2 / (
+                f32(1) + (plume.width_m[row, n] / errors.smooth_m[n]) ** 2
+            )
         for n in range(len(peaks)):
             background, peak, a, wander, duty = (
                 backgrounds[n],
@@ -213,7 +215,7 @@ def _follow(
 def expected_levels(
     steady: Floats, centres: Floats, offsets: Floats, widths: Floats, wanders: Floats, per_ppm: float
 ) -> tuple[Floats, Floats]:
-    """Each sample's mean log(1 + ppm × per_ppm) at each reading, and the variance that wandering adds there."""
+    """Each sample's mean log(1 + ppm × per_ppm) at each reading, and the variance due to wandering."""
     levels, variances = np.empty_like(steady), np.empty(len(steady), f32)
     for row in range(len(steady)):
         total = f32(0)

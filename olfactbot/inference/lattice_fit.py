@@ -7,7 +7,7 @@ the error is a Gaussian process over the receptors, of unknown size, and what co
 readings more than their level. The fourth root lies between a logarithm, which makes too much of faint gas,
 and the concentration itself, which sees only the peak.
 
-Each receptor is conditioned on a few near ones that were read before it (Vecchia 1988), so the work grows only
+Each receptor is conditioned on a few near ones that were read before it (Vecchia 1988), so the work grows
 in proportion to their number. Each source's rate and background are integrated out by Laplace's method.
 """
 
@@ -34,7 +34,7 @@ NEIGHBOURS, BLOCK, LONGEST_STEP = 6, 128, 0.7
 
 
 class Lattice(NamedTuple):
-    """Where sources may be and where readings are taken, as rows of x, y and z, and how the two are coupled."""
+    """Where sources may be and readings are taken, as rows of x, y and z, and how the two are coupled."""
 
     sources_m: Floats
     receptors_m: Floats
@@ -92,9 +92,17 @@ class LatticeFit:
         levels, usual = self._levels()
         rates, backgrounds = (np.exp(self._logs) / usual).astype(f32)
         sums = _sums(
-            self._couplings, self._read, levels, *self._whitening(), rates, backgrounds, f32(self._floor / usual)
+            self._couplings,
+            self._read,
+            levels,
+            *self._whitening(),
+            rates,
+            backgrounds,
+            f32(self._floor / usual),
         ).astype(float)
-        in_gas = np.clip(1 - (self._floor + self._background) / (usual * (levels / 4) ** 4), CLEAN_SHARE, 1).sum()
+        in_gas = np.clip(
+            1 - (self._floor + self._background) / (usual * (levels / 4) ** 4), CLEAN_SHARE, 1
+        ).sum()
         shares = np.minimum(sums[6] / max(in_gas, 1), 1)
         usual_squares = DEGREES_OF_FREEDOM * (BACKGROUND_VARIANCE + SOURCE_VARIANCE * shares)
         squares, count = usual_squares + self._weight * sums[0], DEGREES_OF_FREEDOM + self._weight * in_gas
@@ -157,7 +165,7 @@ class LatticeFit:
         return (4 * (means / usual) ** 0.25).astype(f32), usual
 
     def _whitening(self) -> tuple[Ints, Floats, Floats]:
-        """Each receptor's neighbours, their weights in a forecast of its error, and 1 / that forecast's sd."""
+        """Each receptor's neighbours, their weights in a forecast of its error, and 1 / its sd."""
         read, is_there = self._read, self._neighbours >= 0
         near, own = read[self._neighbours], RECEPTOR_SD**2 + READING_SD**2 / np.maximum(self.counts, 1)
         among = self._field[near[:, :, None], near[:, None]] * (is_there[:, :, None] & is_there[:, None])

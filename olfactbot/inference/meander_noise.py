@@ -1,8 +1,8 @@
 """How a car's readings scatter about a plume that meanders in a wind which nobody measures.
 
 The plume stays to one side for many seconds, so clean air there says little about the source. Its offset is
-therefore a hidden Markov chain over a few lanes, which stands for an Ornstein-Uhlenbeck process, and each sample
-follows that chain with the forward algorithm.
+therefore a hidden Markov chain over a few lanes, which stands for an Ornstein-Uhlenbeck process, and each
+sample follows that chain with the forward algorithm.
 """
 
 import math
@@ -51,7 +51,10 @@ class MeanderNoise:
 
         def log_density(theta: Theta, predicted: Prediction) -> Floats:
             chances = np.array(
-                [theta.get(name, np.full(theta.samples, usual)) for name, usual in zip(NAMES, USUAL_CHANCES, strict=True)],
+                [
+                    theta.get(name, np.full(theta.samples, usual))
+                    for name, usual in zip(NAMES, USUAL_CHANCES, strict=True)
+                ],
                 f32,
             )
             scatters, memories_s, backgrounds = (theta[name].astype(f32) for name in self.priors)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Generic
 
 import numpy as np
+from scipy.special import expit
 
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.inference.mixture import Mixture
@@ -26,6 +27,8 @@ LogLikelihood = Callable[[Floats], Floats]
 FRESH_FRACTION = 0.05
 JITTER, MOVES = 0.003, 6
 DIMENSIONS_PER_COMPONENT, MOST_FITTED, BEST_ACCEPTANCE = 10, 600, 0.3
+# Estimates of the evidence are rough, so neither of two filters is ever dropped whole.
+EVIDENCE_SD, LEAST_SHARE = 3.0, 0.03
 NO_SOURCE_PARTICLES, NO_SOURCE_MOVES = 150, 2
 
 
@@ -202,13 +205,16 @@ class ParticleFilter(Particles, Generic[M]):
         self.anneal(self.log_likelihood, moves)
 
     def pool(self, other: "ParticleFilter[M]") -> None:
-        """Take half of the particles from another filter of the same measurements."""
+        """Merge with another filter of the same measurements. The one that explains them better gives more."""
+        gap = (self.log_evidence - other.log_evidence) / EVIDENCE_SD
+        share = float(np.clip(expit(gap), LEAST_SHARE, 1 - LEAST_SHARE))
+        self.log_evidence = float(np.logaddexp(self.log_evidence, other.log_evidence) - np.log(2))
         self.normals, self.theta = (
             np.vstack([self.normals, other.normals]),
             Theta.join([self.theta, other.theta]),
         )
         self._log_likelihoods = np.append(self._log_likelihoods, other._log_likelihoods)
-        self.weights = np.append(self.weights, other.weights) / 2
+        self.weights = np.append(share * self.weights, (1 - share) * other.weights)
         self.resample(len(other))
 
     def _keep(self, chosen: Ints) -> None:

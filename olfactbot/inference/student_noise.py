@@ -17,7 +17,7 @@ from olfactbot.arrays import Floats
 from olfactbot.inference.measurements import Means
 from olfactbot.inference.model import LogDensity
 from olfactbot.inference.priors import Distributions, LogNormal, Uniform
-from olfactbot.jit import njit
+from olfactbot.simd import compiled
 
 DEGREES_OF_FREEDOM = 5
 INDEPENDENT_MEANS = 18
@@ -33,8 +33,6 @@ CALM_M_S = 1.0
 
 LOG_T_PEAK = math.lgamma((DEGREES_OF_FREEDOM + 1) / 2) - math.lgamma(DEGREES_OF_FREEDOM / 2)
 LOG_T_PEAK -= math.log(math.pi * DEGREES_OF_FREEDOM) / 2
-
-compiled = njit(cache=True, fastmath=True, error_model="numpy")
 
 
 @compiled

@@ -5,12 +5,13 @@ A source at height h gives, per unit rate, at a distance r along a wind u and an
     C/Q = exp(-a²/2σ²) · [exp(-(z-h)²/2σz²) + exp(-(z+h)²/2σz²)] / (2π u σ σz),   σ² = σ₀² + (s r)² + 2 D r/u
 
 The offset is measured along the chord of an arc round the source. So gas does not go upwind, and in a calm
-the formula becomes that of diffusion from a point. Turbulent velocities are in proportion to the wind, so D is
-`mixing_s` times the square of its speed, with a little more for the stirring that even a calm has.
+the formula becomes that of diffusion from a point. Turbulent velocities are in proportion to the wind, so D
+is `mixing_s` times the square of its speed, with a little more for the stirring that even a calm has.
 
 If the wind turns everywhere at once, the gas came by the mean wind of its whole journey. If eddies drift
 past, it came by the wind of the moment. `wind_memory` runs from the second to the first, and `wander` is how
-far the path may be off even so. Both are inferred.
+far the path may be off even so. The wind at the car says less about a source far away, so its swing about the
+mean has halved at `wind_reach_m`. All three are inferred.
 """
 
 from dataclasses import dataclass
@@ -97,7 +98,13 @@ class WanderingPlume:
     def at(self, readings: CarReadings) -> Coupling:
         winds = readings.winds_m_s
         sensors = np.column_stack(
-            [readings.points_m - (0, 0, self._floor_m), readings.speeds_m_s, readings.logged_s, winds.real, winds.imag]
+            [
+                readings.points_m - (0, 0, self._floor_m),
+                readings.speeds_m_s,
+                readings.logged_s,
+                winds.real,
+                winds.imag,
+            ]
         ).astype(f32)
 
         def coupling(theta: Theta) -> Prediction:
@@ -120,7 +127,10 @@ def _trace(
         x, y, z, usual_m_s, logged_s, u0, u1, u2, u3, u4, v0, v1, v2, v3, v4 = sensors[row]
         stirring_m2_s2 = usual_m_s * usual_m_s + f32(CALM_STIRRING_M_S**2)
         s = f32(LONGEST)
-        mean_u, mean_v = u0 + s * (u1 + s * (u2 + s * (u3 + s * u4))), v0 + s * (v1 + s * (v2 + s * (v3 + s * v4)))
+        mean_u, mean_v = (
+            u0 + s * (u1 + s * (u2 + s * (u3 + s * u4))),
+            v0 + s * (v1 + s * (v2 + s * (v3 + s * v4))),
+        )
         # Each loop reads few arrays, or the compiler would not vectorise it.
         for n in range(len(cos)):
             dx, dy = x - plume.x_m[n], y - plume.y_m[n]

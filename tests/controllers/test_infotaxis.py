@@ -48,8 +48,10 @@ def test_its_room_model_comes_from_guessed_inflows_and_matches_a_forward_solve()
     sources_m = np.array([[0.55, 2.15, 0.1], [4.15, 0.95, 0.9]])
     receptors_m = np.array([[5.45, 1.85, 0.15], [1.05, 3.05, 0.15], [3.85, 0.65, 0.15]])
     gas = Transport(field.wind, diffusivity_m2_s=STIRRING_M2_S, lifetime_s=RELEASED_S)
-    assert field(sources_m, receptors_m) == pytest.approx(
-        ForwardResponse(gas)(sources_m, receptors_m), rel=0.02
+    rows, columns = field.receptors.nearest(receptors_m), field.sources.nearest(sources_m)
+    assert (
+        pytest.approx(ForwardResponse(gas)(sources_m, receptors_m), rel=0.02)
+        == field.lattice.couplings[np.ix_(rows, columns)].T
     )
 
 
@@ -123,5 +125,18 @@ def test_it_does_not_vouch_for_air_that_holds_a_background_of_the_gas():
 
 
 @pytest.mark.parametrize("seed", [2, 6, 13])
-def test_in_a_steady_wind_it_looks_at_the_flank_and_so_gets_the_range_right(seed):
-    assert search("breeze", seed=seed, overrides={"physics": "kinematic"}).episode.error_m < 0.4
+def test_in_a_steady_wind_it_gets_the_range_right_without_touching_the_source(seed):
+    episode = search("breeze", seed=seed, overrides={"physics": "kinematic"}).episode
+    assert episode.error_m < 0.4 and not episode.touched
+
+
+def test_one_whiff_is_enough_to_stop_it_vouching_for_clean_air():
+    brief = {"physics": "kinematic", "search.time_limit_s": 60, "sources.0.stop_s": 1}
+    assert search("floor", seed=0, overrides=brief).episode.outcome is not Outcome.NO_SOURCE
+
+
+def test_in_a_hall_it_follows_the_strongest_gas_and_claims_no_more_than_its_table_resolves(monkeypatch):
+    monkeypatch.setattr("olfactbot.controllers.bayesian.mean_field.MAX_RECEPTORS", 60)
+    monkeypatch.setattr("olfactbot.controllers.bayesian.mean_field._kept", {})
+    episode = search("office", seed=0, overrides=SMALL_ROOM | {"physics": "kinematic"}).episode
+    assert episode.outcome is Outcome.FOUND and episode.region_m > 0.7
