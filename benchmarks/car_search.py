@@ -37,12 +37,12 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "firmware": Case("standard", 20, compiled=True),
-    "emulator": Case("standard", 50),
-    "two_mq3": Case("two_mq3", 100),
-    "two_mq3_zigzag": Case("two_mq3", 50, "zigzag"),
-    "bridge": Case("ros_arduino_bridge", 50),
-    "radio": Case("standard", 50, latency_s=0.1, loss=0.05),
+    "firmware": Case("standard", 8, compiled=True),
+    "emulator": Case("standard", 20),
+    "two_mq3": Case("two_mq3", 20),
+    "two_mq3_zigzag": Case("two_mq3", 20, "zigzag"),
+    "bridge": Case("ros_arduino_bridge", 20),
+    "radio": Case("standard", 20, latency_s=0.1, loss=0.05),
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.messages import Command, Mission, Observation, Point, Pose
 from olfactbot.navigation.avoidance import LocalAvoidance
-from olfactbot.navigation.map import BLOCKED_COST, FloorMap
+from olfactbot.navigation.map import BLOCKED_COST, MOST_HAZARD, FloorMap
 from olfactbot.steering import clamp
 
 REPLAN_S = 0.5
@@ -77,14 +77,20 @@ class Navigator:
         """From the car to the goal of the last `drive_to`, or to as near that goal as it can get."""
         return self._seen.pose.distance_to(self._end_m)
 
-    def drive_to(self, goal_m: Point) -> Command:
+    def drive_to(self, goal_m: Point, into_hazard: bool = False) -> Command:
+        """The next command on the way to a point.
+
+        Args:
+            goal_m: Its x and y.
+            into_hazard: Go all the way even if the map has a hazard there, since the caller has weighed it.
+        """
         seen, car = self._seen, self._car
         if goal_m != self.goal_m or seen.time_s >= self._planned_s + REPLAN_S:
             self.goal_m, self._planned_s = goal_m, seen.time_s
             self._cost_per_m = self._map.cost_per_m()
             self._route_m, self._end_m = None, goal_m
             if not self._is_open(seen.pose, goal_m):
-                self._plan(goal_m)
+                self._plan(goal_m, into_hazard)
         if seen.time_s <= self._back_off_until_s:
             return Command(-car.max_speed_m_s)
 
@@ -120,12 +126,12 @@ class Navigator:
         line_m = np.linspace(pose[:2], goal_m, 2 + int(2 * pose.distance_to(goal_m) / cells.cell_m))
         return bool(self._cost_per_m[cells.index(line_m)].max() <= 1)
 
-    def _plan(self, goal_m: Point) -> None:
+    def _plan(self, goal_m: Point, into_hazard: bool = False) -> None:
         cells = self._map.cells
         costs = cells.costs_out_from(self._seen.pose, self._cost_per_m, self._cost_per_m < BLOCKED_COST)
         # The route ends short of the goal where going on would cost far more than the distance that it gains.
         shortfall_m = np.hypot(cells.xs_m[:, None] - goal_m[0], cells.ys_m - goal_m[1])
-        crowding = self._cost_per_m - self._map.hazard_per_m
+        crowding = self._cost_per_m - into_hazard * np.minimum(self._map.hazard_per_m, MOST_HAZARD)
         penalty = ROUTE_COST * costs + SHORTFALL_COST * shortfall_m + CROWDED_END_COST * crowding
         i, j = np.unravel_index(penalty.argmin(), costs.shape)
         self._end_m = (float(cells.xs_m[i]), float(cells.ys_m[j]))

@@ -205,7 +205,7 @@ class CarEnv(gymnasium.Env[Any, Any]):
                 )
             seen.ppm, seen.ppm_pose = np.maximum(ppm, 0), seen.ppm_pose or seen.pose
             seen.floor_ppm = np.zeros(heads) if seen.floor_ppm is None else seen.floor_ppm
-            seen.lagging_ppm = seen.ppm if seen.lagging_ppm is None else seen.lagging_ppm
+            seen.lagging_ppm = seen.ppm if seen.lagging_ppm is None else np.maximum(seen.lagging_ppm, 0)
             seen.cross_ppm = np.zeros(heads) if seen.cross_ppm is None else seen.cross_ppm
             seen.volts = seen.volts if len(seen.volts) else self._no_volts()
         return seen

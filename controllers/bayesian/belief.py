@@ -1,12 +1,13 @@
 """What the planner and the stopping rule ask of a belief about the source, whatever its model."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from olfactbot.arrays import Floats
+from olfactbot.arrays import Bools, Floats
 from olfactbot.controllers.bayesian.search import Search
 from olfactbot.controllers.senses import faintest_ppm
 from olfactbot.inference.posterior import Posterior
@@ -18,7 +19,7 @@ RATE_MG_S = (1.0, 1000.0)
 # A source this near a surface stands on it.
 STANDING_M = 0.33
 KNEE_IN_FAINTEST, SIGN_LOG_ODDS = 2.8, 2.0
-COVERED_WITHIN_M = 1.8
+COVERED_WITHIN_M, OUTLET_WITHIN_M = 1.8, 0.3
 READINGS_PER_M = 8
 # A posterior must stay sharp for so long before it is believed.
 CHECK_S = 6.0
@@ -57,11 +58,16 @@ class Belief(ABC):
         self.coverage = Coverage(
             cells, cells.reachable_from(mission.start, mission.car.radius_m), COVERED_WITHIN_M
         )
+        self.outlet_coverage = Coverage(cells, self.coverage.floor & _by_outlets(search), OUTLET_WITHIN_M)
+        """Gas from a source beside an outlet leaves at once, and can be smelt nowhere else."""
+        self.anywhere_m = math.dist(mission.room.low_m[:2], mission.room.high_m[:2]) / 2
+        """The radius of a region that says nothing."""
         self._tops_m = _tops_m(search)
 
     def see(self, seen: Observation) -> None:
         """Call with every observation."""
         self.coverage.add(seen.pose)
+        self.outlet_coverage.add(seen.pose)
         if (smooth_ppm := seen.ppm if seen.lagging_ppm is None else seen.lagging_ppm) is not None:
             self.has_smelt_gas |= bool(smooth_ppm.max() > self.knee_ppm / 2)
 
@@ -108,10 +114,8 @@ class Belief(ABC):
 
     def _smelt_at_m(self, seen: Observation) -> Floats:
         """Where each head was."""
-        assert seen.ppm_pose is not None
-        return np.array(
-            [(*seen.ppm_pose.to_room(ahead, left), z) for ahead, left, z in self._heads_m.tolist()]
-        )
+        pose = seen.ppm_pose or seen.pose
+        return np.array([(*pose.to_room(ahead, left), z) for ahead, left, z in self._heads_m.tolist()])
 
     def _at_each_height(self, paths_m: Floats) -> Floats:
         """Rows of x, y and z, by path, height and point."""
@@ -134,3 +138,16 @@ def _tops_m(search: Search) -> Floats:
             )
             tops_m[left:right, near:far] = np.maximum(tops_m[left:right, near:far], top)
     return tops_m
+
+
+def _by_outlets(search: Search) -> Bools:
+    """The cells in which the car would all but touch an outlet."""
+    cells, reach_m = search.map.cells, search.mission.car.radius_m + 0.2
+    is_near = np.zeros(cells.clearance_m.shape, bool)
+    for outlet in search.mission.room.openings:
+        xs_m, ys_m = (
+            np.clip(at, outlet.low_m[axis], outlet.high_m[axis]) - at
+            for axis, at in enumerate((cells.xs_m, cells.ys_m))
+        )
+        is_near |= outlet.lets_out & (np.hypot(xs_m[:, None], ys_m) < reach_m)
+    return is_near

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from olfactbot.inference.model import SourceModel
-from olfactbot.inference.smc import MOVES, ParticleFilter
+from olfactbot.inference.smc import MOVES, NO_SOURCE_MOVES, NO_SOURCE_PARTICLES, ParticleFilter
 from olfactbot.inference.wandering_plume import CarReadings
 
-MOVES_PER_RESAMPLING, NO_SOURCE_PARTICLES = 3, 200
+MOVES_PER_RESAMPLING = 3
 # A step makes as many moves as score so many particle-reading pairs, and at least one. The limit on the
 # readings kept bounds the time of that one.
 WORK_PER_STEP, MOST_READINGS = 1_500_000, 4000
@@ -25,7 +25,9 @@ class PacedFilter:
     ) -> None:
         self.model, self._none, self._rng = model, sample.select(slice(0)), rng
         self._filter = ParticleFilter(model, self._none, count, rng, moves=0)
-        self._rival = ParticleFilter(model.without_source(), self._none, NO_SOURCE_PARTICLES, rng, moves=2)
+        self._rival = ParticleFilter(
+            model.without_source(), self._none, NO_SOURCE_PARTICLES, rng, NO_SOURCE_MOVES
+        )
         self._log_prior_mass, self._moves_due = self._filter.log_evidence, 0
         self._time_s, self._next_refit_s, self.refitted_s = 0.0, FIRST_REFIT_S, -math.inf
         self._refit: Iterator[None] | None = None
@@ -76,6 +78,7 @@ class PacedFilter:
             fresh.pool(self._filter)
         else:
             # The evidence for half of the readings cannot be set beside the rival's for them all.
-            fresh.log_evidence, self._rival.measurements = self._filter.log_evidence, fresh.measurements
+            fresh.log_evidence = self._filter.log_evidence
+            self._rival.rescore(fresh.measurements)
         self.refitted_s = self._time_s
         self._filter, self._refit, self._moves_due = fresh, None, MOVES_PER_RESAMPLING

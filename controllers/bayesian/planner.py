@@ -51,17 +51,20 @@ class GoalPlanner:
         self._stations = np.unique(self._nearest_fit[every // 2 :: every, every // 2 :: every])
         # On an open floor the fan of nearby goals does most of the work.
         self._stations = self._stations[:: 1 if len(search.map.plan.obstacles_m) else 3]
+        by_outlets = np.unique(self._nearest_fit[belief.outlet_coverage.floor])[::3][:STATIONS]
+        self._stations = np.append(self._stations, by_outlets)
         self._risk = TouchRisk(search, belief)
         self._reached = 0j, 0.0
         self._goal_m: Point | None = None
         self._planned_s = 0.0
         # Their first use is slow, and a car must not wait for it.
+        search.map.distances_m(*np.array([[search.mission.start[:2]]] * 2))
         self._best_goal(Observation(0.0, search.mission.start, 0, 0, np.empty(0), np.empty(0), False))
 
     def steer(self, seen: Observation) -> Command:
         """Drive towards `goal`, and slowly where the source may be just ahead."""
         self._risk.add(seen.pose)
-        command = self._search.navigator.drive_to(self.goal(seen))
+        command = self._search.navigator.drive_to(self.goal(seen), into_hazard=True)
         risk = self._risk.per_m(seen.pose.to_room(0.3, 0))
         return Command(min(command.speed_m_s, FASTEST_M_S) * max(0.5, 1 - 20 * risk), command.turn_rad_s)
 

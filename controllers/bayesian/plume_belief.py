@@ -12,7 +12,7 @@ from olfactbot.controllers.bayesian.paced_filter import PacedFilter
 from olfactbot.controllers.bayesian.search import Search
 from olfactbot.controllers.bayesian.weights import ReadingWeights
 from olfactbot.controllers.senses import WindLog
-from olfactbot.inference.car_noise import WhiffNoise, by_reading, expected_levels
+from olfactbot.inference.car_noise import HIGH_BACKGROUND_PPM, WhiffNoise, by_reading, expected_levels
 from olfactbot.inference.meander_noise import MeanderNoise
 from olfactbot.inference.model import SourceModel
 from olfactbot.inference.priors import Distributions, LogUniform, Theta, Uniform
@@ -164,6 +164,10 @@ class PlumeBelief(Belief):
         The samples take the model's form for granted. What it says of ground that the car has not come near
         is an extrapolation, so the radius also grows with the distance from the nearest reading downwind.
         """
+        values = self.readings.values
+        if not len(values) or np.quantile(values, 0.1) > 0.8 * HIGH_BACKGROUND_PPM:
+            # Until the car has left the gas, it cannot tell a plume from a background beyond the model's.
+            return max(self.posterior.radius_m(self.estimate_m), self.anywhere_m)
         offsets_m = self.readings.points_m[:, :2] - self.estimate_m
         away_m, radius_m = np.hypot(*offsets_m.T), self.posterior.radius_m(self.estimate_m)
         downwind_m = offsets_m @ self._downwind

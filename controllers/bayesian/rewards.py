@@ -17,7 +17,7 @@ from olfactbot.simd import f32
 
 # A nat about the plume or the wind, against one about the position.
 NUISANCE_WORTH = 0.03
-UNSEEN_WORTH_PER_M, UNLIKELY_LOG_ODDS = 0.02, -2.0
+UNSEEN_WORTH_PER_M, OUTLET_WORTH, UNLIKELY_LOG_ODDS = 0.02, 3.0, -2.0
 
 
 @dataclass(frozen=True)
@@ -115,10 +115,13 @@ def detection(candidates: Candidates) -> Floats:
 
 
 def exploration(candidates: Candidates) -> Floats:
-    """Floor that has not been covered is worth a little while in doubt, and more as a source grows unlikely."""
+    """Uncovered floor is worth a little while in doubt, and more as a source grows unlikely."""
     belief, cells = candidates.belief, candidates.search.map.cells
     unlikely = (not belief.has_smelt_gas) * expit(3 * (UNLIKELY_LOG_ODDS - belief.posterior.log_odds))
     if (worth_per_m := UNSEEN_WORTH_PER_M * belief.doubt + unlikely) < 1e-4:
         return np.zeros(len(candidates.lengths_m))
-    unseen = ndimage.maximum_filter(belief.coverage.uncovered(), 3)[cells.index(candidates.paths_m)]
+    by_outlets = 0 if belief.has_smelt_gas else OUTLET_WORTH * belief.outlet_coverage.uncovered()
+    unseen = ndimage.maximum_filter(belief.coverage.uncovered() + by_outlets, 3)[
+        cells.index(candidates.paths_m)
+    ]
     return worth_per_m * (unseen.mean(axis=1) * candidates.lengths_m + unseen[:, -1])

@@ -65,6 +65,7 @@ class RoomBelief(Belief):
         rise = math.log(ppm / min(self._latest_ppm, default=ppm), STEEP_RISE)
         self._latest_ppm.append(ppm)
         if ppm > self._record_ppm:
+            # A gentle climb past the suspected place shows that it was only the edge of the gas.
             self._record_ppm, self._warning = ppm, WARNING_CHANCE * min(max(2 * rise - 1, 0), 1)
             if self._warning:
                 self._suspect_m, self.surprised_s = seen.pose.to_room(AHEAD_M, 0), seen.time_s
@@ -109,6 +110,7 @@ class HallBelief(RoomBelief):
         self._strongest_m = search.mission.start[:2]
 
     def update(self, seen: Observation) -> None:
+        assert seen.ppm is not None
         record_ppm = self._record_ppm
         super().update(seen)
         self._leads = self._leads[np.abs(self._leads - complex(*seen.pose[:2])) > self._lead_m / 3]

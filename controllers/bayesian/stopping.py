@@ -8,7 +8,7 @@ from olfactbot.controllers.bayesian.search import Search
 from olfactbot.messages import Command, Observation, Point
 
 DEADLINE_FRACTION, PATIENCE_S = 0.98, 600.0
-NO_SOURCE_LOG_ODDS, COVERED_SHARE = -6.0, 0.95
+NO_SOURCE_LOG_ODDS, COVERED_SHARE, OUTLET_SHARE, LEAST_S = -6.0, 0.95, 0.8, 20.0
 
 
 class StoppingRule(ABC):
@@ -26,6 +26,8 @@ class StoppingRule(ABC):
 
     def __init__(self, search: Search, belief: Belief) -> None:
         self.search, self.belief = search, belief
+        # Loads the compiled code before the car is waiting on us.
+        belief.posterior.radius_m()
 
     @abstractmethod
     def review(self, seen: Observation) -> Command | None:
@@ -42,8 +44,6 @@ class StopWhenConfirmed(StoppingRule):
         super().__init__(search, belief)
         self._sharp: tuple[float, Point] | None = None
         """When the posterior became sharp, and its estimate then."""
-        # Loads the compiled code before the car is waiting on us.
-        belief.posterior.radius_m(belief.estimate_m)
 
     def review(self, seen: Observation) -> Command | None:
         mission, belief, posterior = self.search.mission, self.belief, self.belief.posterior
@@ -52,11 +52,11 @@ class StopWhenConfirmed(StoppingRule):
         is_clean = posterior.log_odds < (0 if is_late else NO_SOURCE_LOG_ODDS)
         # Any gas must come from somewhere, whether or not the model can say where.
         is_clean = is_clean and not belief.has_smelt_gas
-        if is_clean and self._has_covered_floor():
+        if is_clean and seen.time_s >= LEAST_S and self._has_covered_floor():
             return Command(no_source=True)
         if belief.doubt > 0.5:
             # With no sign of a source, the samples only say where one could hide.
-            region_m = max(region_m, math.dist(mission.room.low_m[:2], mission.room.high_m[:2]) / 2)
+            region_m = max(region_m, belief.anywhere_m)
         if not (self._is_confirmed(seen, region_m) or is_late):
             return None
         return Command(
@@ -75,5 +75,10 @@ class StopWhenConfirmed(StoppingRule):
         return self.belief.is_borne_out(since_s) and seen.time_s >= since_s + CHECK_S
 
     def _has_covered_floor(self) -> bool:
-        coverage = self.belief.coverage
-        return bool(coverage.floor.any()) and not len(coverage.gaps_m(COVERED_SHARE))
+        coverage, fits = self.belief.coverage, self.search.map.cells.fits(self.search.mission.car.radius_m)
+        # Floor that is cut off from the start cannot be vouched for.
+        if coverage.floor.sum() <= COVERED_SHARE * fits.sum():
+            return False
+        return not (
+            len(coverage.gaps_m(COVERED_SHARE)) or len(self.belief.outlet_coverage.gaps_m(OUTLET_SHARE))
+        )

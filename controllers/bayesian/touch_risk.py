@@ -9,7 +9,6 @@ from olfactbot.arrays import Floats
 from olfactbot.controllers.bayesian.belief import Belief
 from olfactbot.controllers.bayesian.search import Search
 from olfactbot.messages import Pose
-from olfactbot.navigation.map import MOST_HAZARD
 
 FOOTPRINT_M, BLUR_M = 0.15, 0.2
 # This share of a blind search's risk is accepted. Avoiding it too would only keep the car on its own track.
@@ -50,4 +49,4 @@ class TouchRisk:
         self._per_m = ndimage.correlate(chances, self._kernel_per_m, mode="constant")
         blind_per_m = weights.sum() * self._kernel_per_m.sum() / max(self._belief.coverage.floor.sum(), 1)
         cost_per_m = self._search.settings.touch_cost_m * (self._per_m - ACCEPTED_SHARE * blind_per_m)
-        self._search.map.hazard_per_m = np.clip(cost_per_m, 0, MOST_HAZARD)
+        self._search.map.hazard_per_m = np.maximum(cost_per_m, 0)

@@ -103,23 +103,23 @@ class LatticeFit:
         in_gas = np.clip(
             1 - (self._floor + self._background) / (usual * (levels / 4) ** 4), CLEAN_SHARE, 1
         ).sum()
-        shares = np.minimum(sums[6] / max(in_gas, 1), 1)
-        usual_squares = DEGREES_OF_FREEDOM * (BACKGROUND_VARIANCE + SOURCE_VARIANCE * shares)
+        gas_shares = np.minimum(sums[6] / max(in_gas, 1), 1)
+        usual_squares = DEGREES_OF_FREEDOM * (BACKGROUND_VARIANCE + SOURCE_VARIANCE * gas_shares)
         squares, count = usual_squares + self._weight * sums[0], DEGREES_OF_FREEDOM + self._weight * in_gas
         precision = self._weight * count / squares
         slopes = precision * sums[1:3] - self._prior_precisions * (self._logs - self._usual_logs)
         curvatures, cross = precision * sums[3:5] + self._prior_precisions, precision * sums[5]
         determinants = curvatures.prod(axis=0) - cross**2
         steps = (curvatures[::-1] * slopes - cross * slopes[::-1]) / determinants
-        shares = LONGEST_STEP / np.maximum(np.abs(steps).max(axis=0), LONGEST_STEP)
+        taken = LONGEST_STEP / np.maximum(np.abs(steps).max(axis=0), LONGEST_STEP)
         scores = (
             DEGREES_OF_FREEDOM * np.log(usual_squares)
             - count * np.log(squares)
             - (self._prior_precisions * (self._logs - self._usual_logs) ** 2).sum(axis=0)
             - np.log(determinants)
-            + (2 - shares) * shares * (slopes * steps).sum(axis=0)
+            + (2 - taken) * taken * (slopes * steps).sum(axis=0)
         ) / 2
-        self._logs += shares * steps
+        self._logs += taken * steps
 
         scores, rival = scores[:-1] + self._log_priors, scores[-1]
         weights = np.exp(scores - scores.max())
@@ -128,7 +128,7 @@ class LatticeFit:
         (x_m, y_m, z_m), (rates, backgrounds) = self._lattice.sources_m.T[:, None], np.exp(self._logs[:, :-1])
         self._background = float(weights @ backgrounds)
         theta = Theta(x_m=x_m, y_m=y_m, z_m=z_m, rate=rates[None], background_ppm=backgrounds)
-        return Posterior(Theta(theta, number=np.arange(len(weights))), weights, float(log_odds))
+        return Posterior(Theta(theta, number=np.arange(len(weights), dtype=float)), weights, float(log_odds))
 
     def forecast(self, theta: Theta, receptors: Ints, counts: Floats) -> tuple[Floats, Floats]:
         """The levels that so many new readings at each of some rows of receptors would have, given the old.
@@ -136,7 +136,11 @@ class LatticeFit:
         Returns them by row, receptor and sample of `theta`; and the covariance of each row's errors.
         """
         (levels, usual), read = self._levels(), self._read
-        gas = theta["rate"] * self._couplings[:, theta["number"]] + theta["background_ppm"] + self._floor
+        gas = (
+            theta["rate"] * self._couplings[:, theta["number"].astype(int)]
+            + theta["background_ppm"]
+            + self._floor
+        )
         modelled = 4 * np.sqrt(np.sqrt(gas / usual))
         lasting = self._field + RECEPTOR_SD**2 * np.eye(len(self._field))
         gains = np.linalg.solve(
@@ -149,7 +153,9 @@ class LatticeFit:
 
     def reach_m(self, posterior: Posterior) -> float:
         """How far, on average, a source lies from the receptor at which most of its gas has been read."""
-        numbers = posterior.draw(32, np.random.default_rng(0))["number"]
+        if not len(self._read):
+            return 0.0
+        numbers = posterior.draw(32, np.random.default_rng(0))["number"].astype(int)
         nearest = self._read[self._couplings[np.ix_(self._read, numbers)].argmax(axis=0)]
         offsets_m = self._lattice.sources_m[numbers] - self._lattice.receptors_m[nearest]
         return float(np.linalg.norm(offsets_m, axis=1).mean())

@@ -57,7 +57,9 @@ class MeanderNoise:
                 ],
                 f32,
             )
-            scatters, memories_s, backgrounds = (theta[name].astype(f32) for name in self.priors)
+            scatters, memories_s, backgrounds = np.array(
+                [theta["scatter"], theta["meander_s"], theta["background_ppm"]], f32
+            )
             totals = _follow(scatters, memories_s, backgrounds, table, *by_reading(predicted), chances)
             theta.update(zip(NAMES, chances, strict=True))
             return constant + totals

@@ -204,8 +204,14 @@ class ParticleFilter(Particles, Generic[M]):
         """Start again from the prior, which recovers a mode that the particles have lost."""
         self.anneal(self.log_likelihood, moves)
 
+    def rescore(self, measurements: M) -> None:
+        """Keep the particles and the evidence, but score moves on these measurements from now on."""
+        self.measurements = measurements
+        self._log_likelihoods = self.log_likelihood(self.normals)
+        self.theta = self._offered
+
     def pool(self, other: "ParticleFilter[M]") -> None:
-        """Merge with another filter of the same measurements. The one that explains them better gives more."""
+        """Merge with another filter of the same measurements. The one that fits them better gives more."""
         gap = (self.log_evidence - other.log_evidence) / EVIDENCE_SD
         share = float(np.clip(expit(gap), LEAST_SHARE, 1 - LEAST_SHARE))
         self.log_evidence = float(np.logaddexp(self.log_evidence, other.log_evidence) - np.log(2))

@@ -15,7 +15,7 @@ from olfactbot.rooms.routes import MARGIN_M, FloorCells
 
 COMFORT_M = 0.15
 # Not infinite, so that a car which drift has put inside a wall still finds its way out.
-BLOCKED_COST, MOST_HAZARD = 1000.0, 450.0
+BLOCKED_COST, MOST_HAZARD = 1000.0, 500.0
 # The arc of an echo from further off may span a gap that is open, so it makes the way dear but not closed.
 SURE_RANGE_M, DOUBTFUL_COST = 0.35, 15.0
 
@@ -63,7 +63,7 @@ class FloorMap:
         sure_m = self._clearance_m(np.vstack([points_m[ranges_m < SURE_RANGE_M], self._bumps[:, :2]]))
         least_m = np.minimum(sure_m, self._clearance_m(points_m))
         crowding = np.maximum(1 - (least_m - needed_m) / COMFORT_M, 0)
-        free = 1 + 4 * crowding + self.hazard_per_m
+        free = 1 + 4 * crowding + np.minimum(self.hazard_per_m, MOST_HAZARD)
         free += DOUBTFUL_COST * (least_m < needed_m)
         # Arcs overstate what they came from, and the avoidance has the last word there.
         fits = self.cells.fits(self._car.radius_m) & (sure_m >= self._car.radius_m + MARGIN_M / 2)

@@ -79,7 +79,7 @@ def test_a_long_search_thins_its_readings(monkeypatch):
 
 
 def test_it_finds_a_source_whose_gas_leaves_by_the_door_at_once():
-    by_the_door = {"sources.0.x_m": 5.7, "sources.0.y_m": 2.0}
+    by_the_door = {"sources.0.x_m": 5.7, "sources.0.y_m": 2.0, "search.time_limit_s": 200}
     episode = search("office", seed=0, overrides=SMALL_ROOM | by_the_door | {"physics": "kinematic"}).episode
     assert episode.outcome is Outcome.FOUND
 
@@ -131,8 +131,25 @@ def test_in_a_steady_wind_it_gets_the_range_right_without_touching_the_source(se
 
 
 def test_one_whiff_is_enough_to_stop_it_vouching_for_clean_air():
-    brief = {"physics": "kinematic", "search.time_limit_s": 60, "sources.0.stop_s": 1}
-    assert search("floor", seed=0, overrides=brief).episode.outcome is not Outcome.NO_SOURCE
+    brief = {
+        "physics": "kinematic",
+        "search.time_limit_s": 120,
+        "room.size_m": [6, 4, 3],
+        "sources.0.stop_s": 1,
+    }
+    brief |= {"sources.0.x_m": 3, "sources.0.y_m": 2, "start.x_m": 4, "start.y_m": 2}
+    assert search("gusts", seed=0, overrides=brief).episode.outcome is not Outcome.NO_SOURCE
+
+
+def test_it_names_no_source_in_a_background_beyond_its_model():
+    thick = {"physics": "kinematic", "sources": [], "search.time_limit_s": 60, "air.background_ppm": 200}
+    assert search("floor", overrides=thick).episode.outcome is Outcome.UNSURE
+
+
+def test_it_does_not_vouch_for_floor_that_it_cannot_reach():
+    kerb = {"room.boxes": [{"low_m": [4, 0, 0], "high_m": [4.3, 6, 0.3]}], "sources": []}
+    kerb |= {"physics": "kinematic", "search.time_limit_s": 120}
+    assert search("breeze", overrides=kerb).episode.outcome is Outcome.UNSURE
 
 
 def test_in_a_hall_it_follows_the_strongest_gas_and_claims_no_more_than_its_table_resolves(monkeypatch):

@@ -17,16 +17,10 @@ def test_information_about_the_place_is_that_of_a_gaussian_channel():
     x_m, nuisance = np.random.default_rng(0).normal(0, 1, (2, 20_000))
     levels = np.array([0 * x_m, x_m, nuisance])[:, None]
     candidates = SimpleNamespace(
-        belief=SimpleNamespace(
-            heights_m=[0], is_indoors=False, weights=SimpleNamespace(novelty=lambda *_: 1)
-        ),
-        search=SimpleNamespace(settings=SimpleNamespace(reading_weight=1)),
         theta=SimpleNamespace(positions_m=np.column_stack([x_m, 0 * x_m])[None]),
-        paths_m=np.zeros((3, 1, 2)),
-        lengths_m=np.full(3, 1 / rewards.READINGS_PER_M),
-        forecast=(levels, np.zeros((3, 1))),
+        forecast=(levels, np.full((3, 1, 1), 0.36)),
     )
-    channel = math.log(1 + 1 / rewards.MODEL_SD**2)
+    channel = math.log(1 + 1 / 0.36)
     besides = rewards.NUISANCE_WORTH * channel / 2
     assert rewards.information(candidates) == pytest.approx([0, channel + besides, besides], abs=0.02)
 
