@@ -31,7 +31,8 @@ EXTRAPOLATION = 0.2
 UPWIND_DOUBT_M, DOWNWIND_DOUBT_M = 0.6, 0.2
 # How far downwind of the source the car aims, and how much further for each metre that its gas must sink.
 STANDOFF_M, STANDOFF_PER_M = 0.6, 3.0
-CHECK_NATS = 1.0
+# One crossing of a plume can give a sharp but false range, so the check lasts long enough for another.
+CHECK_NATS, CROSSING_S = 1.0, 11.0
 # A reading so many times the background and the knee is gas from somewhere.
 UNEXPLAINED = 4.0
 
@@ -180,7 +181,7 @@ class PlumeBelief(Belief):
             return False
         # The odds grow by how much better each reading was foreseen with this source than with none.
         gain = self.posterior.log_odds - self._recent[0][1]
-        return gain >= CHECK_NATS
+        return gain >= CHECK_NATS and self._time_s >= since_s + CROSSING_S
 
     def _readings_at(self, points_m: Floats, is_forecast: bool = False) -> CarReadings:
         """Blank readings, with the wind there now."""

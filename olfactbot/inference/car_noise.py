@@ -51,7 +51,7 @@ class WhiffNoise:
         self._sensors = f32(knee_ppm), f32(rise_over_decay)
         self.priors: Distributions = {
             "scatter": LogUniform(0.2, 1.0),
-            "smooth_m": LogUniform(0.1, 1.5),
+            "smooth_m": LogUniform(0.2, 1.5),
             "switches_per_s": Uniform(-0.6, 0.06),
             "drift": LogUniform(0.004, 0.03),
             "sensor_noise": LogUniform(0.015, 0.08),
