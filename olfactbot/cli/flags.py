@@ -1,27 +1,34 @@
 """Outside the command line, messages name Python parameters in backticks. Here these become flags.
 
 `effort` becomes --effort, `model="buoyant"` --model buoyant, and `overwrite=True` --overwrite.
+`columns={"time": "Stamp"}` becomes --map time=Stamp.
 """
 
 import logging
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 PARAMETER = re.compile(r"""`([a-z][a-z0-9_]*)(?:=["']?([^`"']*)["']?)?`""")
+ENTRY = re.compile(r"""`([a-z][a-z0-9_]*)=\{"(\w+)": "([^`]*)"\}`""")
 
 # Python parameters that a command takes under another name, in alphabetical order.
 ALIASES = {
     "after_s": "after",
     "crop_m": "crop",
+    "ground_altitude_m": "ground_altitude",
     "height_m": "height",
     "heights_m": "height",
+    "lag_s": "lag",
+    "max_gap_s": "max_gap",
     "noise_mg_m3": "noise",
     "pressure_kpa": "pressure",
     "profile": "car",
     "ranges": "parameter",
     "rise_m_s": "rise_speed",
+    "sensor_height_m": "sensor_height",
     "sizes": "size",
     "temperature_c": "temperature",
     "wind_from_deg": "wind_from",
@@ -48,7 +55,11 @@ def with_flags(message: str) -> str:
             return match[0]
         return _running[name] if value in (None, "True") else f"{_running[name]} {value}"
 
-    return PARAMETER.sub(flag, message)
+    def entry(match: re.Match[str]) -> str:
+        name, key, value = match.groups()
+        return f"{_running[name]} {shlex.quote(f'{key}={value}')}" if name in _running else match[0]
+
+    return PARAMETER.sub(flag, ENTRY.sub(entry, message))
 
 
 @contextmanager

@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-READINGS_HELP = "A table of readings, or the folder or trajectory.csv of a search."
+READINGS_HELP = "One or more tables of readings, or the folder or trajectory.csv of a search."
 
 
 @app.command(epilog="Example: olfactbot locate readings.csv --box 0,100,0,100 --out leak")
 def locate(
-    readings: Annotated[Path | None, typer.Argument(metavar="READINGS", help=READINGS_HELP)] = None,
+    readings: Annotated[list[Path] | None, typer.Argument(metavar="READINGS...", help=READINGS_HELP)] = None,
     box: shared.BoxText = None,
+    box_deg: shared.BoxDegrees = None,
     height: shared.Heights = None,
     model: Annotated[
         str | None, option("--model", "NAME", "gaussian, buoyant or adjoint.", "by the options")
@@ -43,6 +44,17 @@ def locate(
     noise: shared.Noise = None,
     calibration: shared.Calibration = None,
     missing: shared.Missing = None,
+    columns: shared.Columns = None,
+    winds: shared.Winds = None,
+    track: shared.Track = None,
+    max_gap: shared.MaxGap = None,
+    timezone: shared.Timezone = None,
+    date_order: shared.DateOrder = None,
+    origin: shared.Origin = None,
+    sensor_height: shared.SensorHeight = None,
+    ground_altitude: shared.GroundAltitude = None,
+    candidates: shared.Candidates = None,
+    lag: shared.Lag = None,
     threshold: Annotated[
         float | None, option("--threshold", "LEVEL", "Buoyant: the rise that is one hit.")
     ] = None,
@@ -59,6 +71,7 @@ def locate(
     ] = 115_200,
     seconds: Annotated[float | None, option("--seconds", "S", "When to stop following.", "at Ctrl-C")] = None,
     truth: shared.Truth = None,
+    truth_deg: shared.TruthDegrees = None,
     effort: Annotated[int, typer.Option(metavar="N", help="Run chains N times as long.")] = 1,
     seed: Seed = 0,
     out: OutFolder = None,
@@ -68,22 +81,30 @@ def locate(
     """Find a source from sensors' readings or a car's log.
 
     Says whether there is one, where, how strong and how surely. Writes location.json, posterior.csv, fit.csv
-    and locate.png.
+    and locate.png; and sources.geojson, if positions are in degrees.
     """
     from olfactbot.files import atomic, run_folder
     from olfactbot.locating.buoyant import Hits
     from olfactbot.locating.locate import locate
-    from olfactbot.locating.results import FILES, SUMMARY
-    from olfactbot.readings.columns import Given
+    from olfactbot.locating.results import SUMMARY, files_of
 
-    air = wind_speed, wind_from, stability, temperature, pressure
-    given = Given(sensors, column, gas, unit, *air, background, noise, calibration, tuple(missing or ()))
+    given = shared.given(locals())
+    bounds_deg, real_deg = (
+        shared.numbers(box_deg, "--box-deg"),
+        shared.source(truth_deg, "--truth-deg", "LAT,LON"),
+    )
     live = follow or port is not None
-    if (readings is None) == (port is None):
+    if bool(readings) == (port is not None):
         raise UserError("Give either a table of readings or a --port.")
     if live and (site or model not in (None, "buoyant")):
         raise UserError(
             "Only the buoyant model runs live. For the others, run locate again as the file grows."
+        )
+    joined = columns, winds, track, origin, candidates, box_deg, truth_deg, (readings or [])[1:]
+    if live and (any(joined) or (sensor_height, ground_altitude, lag) != (None, None, None)):
+        raise UserError(
+            "A live run reads one feed, with --sensors in metres. Leave out other tables, --map, --lag and "
+            "the options for degrees and heights; or run locate on the file afterwards."
         )
     if seconds is not None and not (live and seconds > 0):
         raise UserError("--seconds is how long to go on with --follow or --port, and must be above 0.")
@@ -99,9 +120,9 @@ def locate(
             from olfactbot.locating.live import follow as run_live
             from olfactbot.locating.results import RECORD
 
-            if readings and readings.resolve() == (folder / RECORD).resolve():
-                raise UserError(f"{readings} would be replaced while it is read. Choose another --out.")
-            feed = feeds.growing_file(readings) if readings else feeds.serial_port(port or "", baud)
+            if readings and readings[0].resolve() == (folder / RECORD).resolve():
+                raise UserError(f"{readings[0]} would be replaced while it is read. Choose another --out.")
+            feed = feeds.growing_file(readings[0]) if readings else feeds.serial_port(port or "", baud)
             note("Following the readings. Ctrl-C stops, and writes the result.")
             location = run_live(
                 feed, given, hits, bounds, seconds=seconds or math.inf, report=_report, **common
@@ -109,10 +130,12 @@ def locate(
         else:
             assert readings
             place = shared.open_site(site, overrides)
+            common |= {"box_deg": bounds_deg, "truth_deg": real_deg}
             with progress("Locating", None):
                 location = locate(
                     readings, bounds, given=given, model=model, site=place, hits=hits, effort=effort, **common
                 )
+            real = location.truth
 
     summary = shared.summary(location, real)
     if summary["warnings"] != location.warnings:
@@ -121,12 +144,12 @@ def locate(
         with atomic(folder / SUMMARY) as draft:
             draft.write_text(dumps(saved) + "\n", encoding="utf-8")
     if json:
-        print_json(summary | {"files": [str(folder / name) for name in FILES]})
+        print_json(summary | {"files": [str(folder / name) for name in files_of(location)]})
     else:
         print("\n".join(_lines(summary)))
     for warning in location.warnings.values():
         note(f"Warning: {warning}")
-    shared.tell_files(folder, FILES)
+    shared.tell_files(folder, files_of(location))
 
 
 def _report(now: "Progress") -> None:
@@ -153,6 +176,11 @@ def _lines(found: dict[str, Any]) -> list[str]:
         else:
             low, high = found["intervals"][key]
             lines.append(f"  {label:7}{found[key]:{style}} {unit}  ({low:{style}} to {high:{style}})")
+    if origin := found.get("origin"):
+        lines.append(
+            f"It is at latitude {found['lat_deg']:.6f}, longitude {found['lon_deg']:.6f}; x and y are east "
+            f"and north of {origin['lat_deg']:.7f}, {origin['lon_deg']:.7f}."
+        )
     lines.append(f"The 90% region is as large as a circle of radius {found['region_radius_m']:.{digits}f} m.")
     chains = (
         f"; R-hat {found['r_hat']:.2f}, {found['effective_samples']:,.0f} effective samples"

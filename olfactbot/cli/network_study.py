@@ -1,5 +1,6 @@
 """`olfactbot network study`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,17 +20,23 @@ from olfactbot.cli.console import (
 from olfactbot.cli.locate_options import option
 from olfactbot.errors import UserError
 
-SUBJECT_HELP = "A table of readings; or a scenario, whose source is then simulated."
+USUAL_SUBJECT = "district"
+SUBJECT_HELP = "One or more tables of readings; or a scenario, whose source is then simulated."
 
 
 def study(
-    subject: Annotated[str, typer.Argument(metavar="[READINGS|SCENARIO]", help=SUBJECT_HELP)] = "district",
+    subjects: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[READINGS...|SCENARIO]", help=SUBJECT_HELP, show_default=USUAL_SUBJECT),
+    ] = None,
     size: Annotated[
         list[int] | None, option("--size", "N", "Sensors in a set. Repeat it.", "5, 10, ... 50")
     ] = None,
     subsets: Annotated[int, option("--subsets", "N", "Random sets of each size.", True)] = 50,
     truth: shared.Truth = None,
+    truth_deg: shared.TruthDegrees = None,
     box: shared.BoxText = None,
+    box_deg: shared.BoxDegrees = None,
     height: shared.Heights = None,
     model: Annotated[str | None, option("--model", "NAME", "gaussian or adjoint.", "by the options")] = None,
     site: shared.SiteName = None,
@@ -47,6 +54,17 @@ def study(
     noise: shared.Noise = None,
     calibration: shared.Calibration = None,
     missing: shared.Missing = None,
+    columns: shared.Columns = None,
+    winds: shared.Winds = None,
+    track: shared.Track = None,
+    max_gap: shared.MaxGap = None,
+    timezone: shared.Timezone = None,
+    date_order: shared.DateOrder = None,
+    origin: shared.Origin = None,
+    sensor_height: shared.SensorHeight = None,
+    ground_altitude: shared.GroundAltitude = None,
+    candidates: shared.Candidates = None,
+    lag: shared.Lag = None,
     seed: Seed = 0,
     out: OutFolder = None,
     overwrite: Overwrite = False,
@@ -60,20 +78,25 @@ def study(
     import numpy as np
 
     from olfactbot.files import run_folder
+    from olfactbot.locating.degrees import true_source
     from olfactbot.locating.problem import Problem
     from olfactbot.locating.study import FILES, MOST_BY_DEFAULT, study, synthetic_problem
     from olfactbot.readings.columns import Given
     from olfactbot.scenarios import BUILT_IN
 
-    air = wind_speed, wind_from, stability, temperature, pressure
-    given = Given(sensors, column, gas, unit, *air, background, noise, calibration, tuple(missing or ()))
+    given = shared.given(locals())
+    bounds_deg, real_deg = (
+        shared.numbers(box_deg, "--box-deg"),
+        shared.source(truth_deg, "--truth-deg", "LAT,LON"),
+    )
     bounds, heights_m, real = (
         shared.numbers(box, "--box"),
         shared.numbers(height, "--height"),
         shared.source(truth),
     )
+    subject, *others = subjects = subjects or [USUAL_SUBJECT]
     if subject in BUILT_IN or Path(subject).suffix.lower() == ".toml":
-        if given != Given() or site or model:
+        if given != Given() or site or model or others or box_deg or truth_deg:
             raise UserError(
                 f"{subject} is a scenario, so leave out the options for tables. Change it with --set."
             )
@@ -81,7 +104,9 @@ def study(
         assert place
         problem, real = synthetic_problem(place, np.random.default_rng(seed), bounds, heights_m, real, count)
     else:
-        problem = Problem.read(subject, given, model, shared.open_site(site, overrides), bounds, heights_m)
+        place = shared.open_site(site, overrides)
+        problem = Problem.read(subjects, given, model, place, bounds, heights_m, bounds_deg)
+        real = true_source(real, real_deg, problem.survey.frame, given)
     with run_folder(out, "study") as folder, progress("Locating", 1) as report:
         result = study(
             problem,
@@ -100,7 +125,7 @@ def study(
         print_json(
             {
                 "results": rows,
-                "all_sensors": shared.summary(result.whole, real),
+                "all_sensors": shared.summary(replace(result.whole, frame=problem.survey.frame), real),
                 "truth_given": real is not None,
                 "files": files,
             }

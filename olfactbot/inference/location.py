@@ -1,7 +1,7 @@
 """The answer: whether there is a source, where and how strong, and what may be wrong with that."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from olfactbot.inference.posterior import Posterior
 from olfactbot.inference.priors import Box
 from olfactbot.inference.region import Region
 from olfactbot.inference.timing import Timing
+from olfactbot.io.coordinates import LocalFrame
 
 COLUMNS = ("x_m", "y_m", "z_m", "rate_g_s")
 SIDES = ("west", "south", "east", "north")
@@ -64,6 +65,8 @@ class Location:
     chains: Chains | None = None
     walls: tuple[bool, ...] = (False,) * 4
     """Which of the box's SIDES are walls, beyond which no source can be."""
+    frame: LocalFrame | None = None
+    """Where on Earth x and y are, if that is known."""
 
     @cached_property
     def samples(self) -> Floats:
@@ -132,6 +135,8 @@ class Location:
         """For JSON. With no source, all that would describe one is None."""
         spans = np.percentile(self.samples, [5, 95], axis=0).T.tolist()
         source: dict[str, Any] = self.estimate._asdict()
+        if self.frame:
+            source |= self.frame.named_degrees(*self.estimate[:2])
         source |= {"region_radius_m": self.region.radius_m, "region_area_m2": self.region.area_m2}
         source |= {"intervals": dict(zip(COLUMNS, spans, strict=True)), "parameters": self.parameters}
         if truth:
@@ -140,6 +145,8 @@ class Location:
             }
         result = {"detected": self.detected} | (source if self.detected else dict.fromkeys(source))
         result |= {"model": self.model, "log_bayes_factor": self.log_odds, "explained": self.fit.explained}
+        if self.frame:
+            result |= {"origin": asdict(self.frame)}
         if chains := self.chains:
             result |= {
                 "converged": chains.converged,

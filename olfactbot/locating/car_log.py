@@ -10,6 +10,7 @@ from olfactbot.car import Car
 from olfactbot.errors import UserError
 from olfactbot.readings import weather
 from olfactbot.readings.columns import GAS_WORDS, HIGHEST_VALUE, Given
+from olfactbot.readings.places import frame_of
 from olfactbot.readings.survey import Survey
 from olfactbot.sensors.array import Head
 from olfactbot.tables import Table
@@ -45,6 +46,16 @@ def read_car_log(table: Table, given: Given, needs_wind: bool, site: "Site | Non
             f"{table.path} is a car's log, whose _ppm columns are read as they are. Keep them, and leave out "
             "`sensors`, `calibration` and `column`."
         )
+    if (
+        given.winds is not None
+        or given.track is not None
+        or given.columns
+        or given.sensor_height_m is not None
+    ):
+        raise UserError(
+            f"{table.path} is a car's log, which has its own positions and wind. Leave out `winds`, `track`, "
+            "`columns` and `sensor_height_m`."
+        )
     names = [GAS_WORDS.split(name)[0] for name in gassy]
     known = {head.name: head for head in car.sensors.heads}
     heads = [known.get(name, Head(name="front")) for name in names]
@@ -65,7 +76,7 @@ def read_car_log(table: Table, given: Given, needs_wind: bool, site: "Site | Non
     points_m = np.column_stack([earlier.real, earlier.imag, heights_m])
 
     winds_m_s, overridden = None, given.wind_speed_m_s is not None or given.wind_from_deg is not None
-    if not overridden and (felt := weather.components_m_s(table, "forward", "left")) is not None:
+    if not overridden and (felt := weather.components_m_s(table, "forward", "left", given)) is not None:
         winds_m_s = _recent_mean(times_s, (felt[order] + speed_m_s) * facing)
     if winds_m_s is None:
         winds_m_s = weather.winds_m_s(table, given, needs_wind and not told_m_s)
@@ -84,6 +95,8 @@ def read_car_log(table: Table, given: Given, needs_wind: bool, site: "Site | Non
         winds_m_s=None if winds_m_s is None else np.tile(winds_m_s, len(heads)),
         background=given.background or 0.0,
         noise=NOISE_PPM if given.noise is None else given.noise,
+        frame=frame_of(table, given),
+        lag_s=given.lag_s,
     )
 
 

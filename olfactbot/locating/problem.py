@@ -21,11 +21,14 @@ from olfactbot.inference.priors import Box, Uniform
 from olfactbot.inference.student_noise import StudentNoise
 from olfactbot.inference.timing import timing
 from olfactbot.locating.car_log import is_car_log, read_car_log
-from olfactbot.readings.columns import FARTHEST_M, Given
-from olfactbot.readings.loading import read_survey
+from olfactbot.locating.degrees import box_in_metres
+from olfactbot.readings.candidates import Candidates
+from olfactbot.readings.columns import FARTHEST_M, Given, Tables
+from olfactbot.readings.inputs import Inputs, as_list, read_tables
+from olfactbot.readings.loading import join_survey
 from olfactbot.readings.means import average
 from olfactbot.readings.survey import Survey
-from olfactbot.tables import TableLike, read_table
+from olfactbot.tables import Table
 from olfactbot.tables.notices import say
 
 if TYPE_CHECKING:
@@ -45,30 +48,36 @@ class Problem:
     box: Box
     model: str
     site: "Site | None" = None
+    candidates: Candidates | None = None
 
     @classmethod
     def read(
         cls,
-        path: TableLike,
+        path: Tables,
         given: Given,
         model: str | None = None,
         site: "Site | None" = None,
         box: Sequence[float] | None = None,
         heights_m: Sequence[float] | None = None,
+        box_deg: Sequence[float] | None = None,
     ) -> "Problem":
-        """`path` is a table's file, a DataFrame, or the folder of a search."""
+        """Read a table, a list of tables or the folder of a search. The parameters are those of `locate`."""
         model = model or ("adjoint" if site and site.has_own_flow else "gaussian")
         if model not in MODELS:
             raise UserError(f"'{model}' is not a model. {suggest(model, MODELS)}")
         if model == "adjoint" and site is None:
             raise UserError("The adjoint model needs the room or site. Give its scenario with `site`.")
-        if isinstance(path, str | PathLike) and Path(path).is_dir():
-            path = Path(path, "trajectory.csv")
-        table = read_table(path, given.missing)
+        inputs = Inputs.beside(_readings(path, given), given)
+        table = inputs.readings[0]
         if driven := is_car_log(table):
             survey = read_car_log(table, given, model == "gaussian", site)
         else:
-            survey = read_survey(table, given, needs_wind=model == "gaussian", raw=model == "buoyant")
+            survey = join_survey(inputs, given, needs_wind=model == "gaussian", raw=model == "buoyant")
+        if site and survey.frame and given.origin is None:
+            raise UserError(
+                f"The positions are in degrees, but {site.scenario.name} is in metres. Give the latitude and "
+                "longitude of its x = y = 0 with `origin`."
+            )
         floor_m = site.room.floor_m if site else 0.0
         if site and model == "adjoint" and (driven or not site.can_turn):
             if given.wind_speed_m_s is not None or (survey.winds_m_s is not None and not driven):
@@ -77,13 +86,14 @@ class Problem:
         if model == "gaussian":
             _check_open_ground(survey, table.path, floor_m)
         usual = site.box if site else box_around(np.vstack([survey.points_m, survey.ends_m]))
-        found = make_box(usual, box, heights_m)
+        found = make_box(usual, box_in_metres(box, box_deg, survey.frame, given), heights_m)
         if heights_m is None and (driven or model != "adjoint"):
             highest_m = CAR_HIGHEST_M if driven else min(HIGHEST_M, *np.ptp(found[:2], axis=1) / 4)
             found = found._replace(z_m=Uniform(floor_m, floor_m + highest_m * (model != "buoyant")))
         if model == "gaussian" and found.z_m.low < 0:
             raise UserError("`heights_m` is below the ground, which the Gaussian plume puts at 0. Raise it.")
-        return cls(survey, found, model, site)
+        candidates = Candidates.of(inputs.candidates, given, survey.frame) if inputs.candidates else None
+        return cls(survey, found, model, site, candidates)
 
     def source_model(self) -> tuple[SourceModel[Means], Means]:
         """The model, and the means that it is to be fitted to."""
@@ -113,6 +123,20 @@ class Problem:
         )
         found = Location(self.model, self.box, posterior, fitted, chains)
         return replace(found, walls=self.site.walls(self.box)) if self.site else found
+
+
+def _readings(paths: Tables, given: Given) -> list[Table]:
+    files = [
+        Path(path, "trajectory.csv") if isinstance(path, str | PathLike) and Path(path).is_dir() else path
+        for path in as_list(paths)
+    ]
+    if not (tables := read_tables(files, given)):
+        raise UserError("There are no readings. Give at least one table.")
+    if len(tables) > 1 and (driven := next(filter(is_car_log, tables), None)):
+        raise UserError(
+            f"{driven.path} is a car's log, which has a frame and a clock of its own. Give it alone."
+        )
+    return tables
 
 
 def box_around(points_m: Floats) -> Box:

@@ -9,6 +9,7 @@ import numpy as np
 
 from olfactbot.files import atomic
 from olfactbot.inference.location import COLUMNS, Fit, Location, Source
+from olfactbot.locating.geojson import MappedSource, write_geojson
 from olfactbot.rooms.room import Room
 from olfactbot.tables import write_table
 from olfactbot.tables.writing import significant
@@ -22,6 +23,8 @@ FORMAT = 1
 SUMMARY, POSTERIOR, FIT, PICTURE = FILES = ("location.json", "posterior.csv", "fit.csv", "locate.png")
 RECORD, TRACK = "received.csv", "track.csv"
 """A live run writes these too."""
+MAP = "sources.geojson"
+"""This is written if it is known where on Earth the survey is."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +38,7 @@ class LocateResult(Location):
         fit: What was observed, and what the source predicts.
         chains: The sampler's diagnostics, where it has any.
         walls: Which of the box's west, south, east and north sides are walls.
+        frame: The latitude and longitude of x = y = 0, if they are known. Its `to_degrees` converts points.
         truth: The real source, if it was given.
         room: The site's, if there is one.
 
@@ -110,6 +114,19 @@ def _fit_columns(fit: Fit) -> dict[str, Any]:
     }
 
 
+def files_of(location: Location) -> tuple[str, ...]:
+    """The names of the files that `save` writes."""
+    return (*FILES, MAP) if location.frame else FILES
+
+
+def _mapped_sources(location: Location) -> list[MappedSource]:
+    if not location.detected:
+        return []
+    found = location.summary()
+    properties = {key: found[key] for key in ("lat_deg", "lon_deg", "z_m", "rate_g_s", "region_radius_m")}
+    return [MappedSource(properties, found["x_m"], found["y_m"], location.region.outlines_m())]
+
+
 def save(folder: Path, location: Location, truth: Source | None, room: Room | None) -> None:
     from olfactbot.plots.location import draw_location
 
@@ -119,4 +136,6 @@ def save(folder: Path, location: Location, truth: Source | None, room: Room | No
     with atomic(folder / SUMMARY) as draft:
         content = {"format": FORMAT} | location.summary(truth) | {"region_outlines_m": outlines}
         draft.write_text(json.dumps(content, allow_nan=False) + "\n", encoding="utf-8")
+    if location.frame:
+        write_geojson(folder / MAP, location.frame, _mapped_sources(location))
     draw_location(folder / PICTURE, location, truth, room)

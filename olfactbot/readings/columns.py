@@ -1,12 +1,11 @@
-"""What a table's columns mean. Each carries its unit in its name, and none is guessed."""
+"""What the user says about a table, and which of its columns hold a gas."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import TypeAlias
 
-import numpy as np
-
-from olfactbot.arrays import Floats
 from olfactbot.errors import UserError, suggest
 from olfactbot.tables import Table, TableLike
 from olfactbot.tables.cells import name_key
@@ -21,6 +20,9 @@ MG_M3 = {"mg_m3": 1.0, "ug_m3": 1e-3, "μg_m3": 1e-3}
 GAS_WORDS = re.compile(f"_({'|'.join([*MOLAR_MASS_G_MOL, *OTHER_NAMES])})_")
 SENSOR_COLUMNS = ("sensor", "sensor_id", "sensor_name", "station", "exposure")
 FARTHEST_M, HIGHEST_VALUE = 1e8, 1e12
+LONGEST_S = 86_400
+
+Tables: TypeAlias = "TableLike | Sequence[TableLike]"
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,43 @@ class Given:
     """The standard deviation of a reading in clean air. Like `background`, it is in the readings' unit."""
     calibration: str | PathLike[str] | None = None
     missing: tuple[str, ...] = ()
+    columns: Mapping[str, str | Sequence[str]] | None = None
+    """The column for a role, such as {"wind_speed_mph": "WS"}; or several, for tables that differ."""
+    winds: "Tables | None" = None
+    track: "Tables | None" = None
+    """Like `winds`, logs that are joined to the readings by time."""
+    max_gap_s: float | None = None
+    timezone: str | None = None
+    date_order: str | None = None
+    origin: Sequence[float] | None = None
+    """The latitude and longitude of x = y = 0."""
+    sensor_height_m: float | None = None
+    ground_altitude_m: float | None = None
+    candidates: "TableLike | None" = None
+    """A table of the places where a source may be."""
+    lag_s: float | None = None
+    """The time constant of slow sensors."""
 
     def __post_init__(self) -> None:
+        for name, low, high, unit in (
+            ("lag_s", 0, LONGEST_S, "s"),
+            ("max_gap_s", 0, LONGEST_S, "s"),
+            ("sensor_height_m", 0, 10_000, "m above the ground"),
+            ("ground_altitude_m", -500, 9000, "m above the sea"),
+        ):
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise UserError(f"`{name}` is {value:g}. Give {low} to {high:,} {unit}.")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise UserError(f"`date_order` is {self.date_order}. Give dmy (day first) or mdy (month first).")
+        origin = (0, 0) if self.origin is None else self.origin
+        if len(origin) != 2 or not (abs(origin[0]) <= 90 and abs(origin[1]) <= 180):
+            raise UserError("`origin` needs a latitude from -90 to 90 and then a longitude from -180 to 180.")
+        if not isinstance(self.columns or {}, Mapping):
+            raise UserError('`columns` needs a column for each role, as in `columns={"time": "Stamp"}`.')
         if not abs(self.background or 0) < HIGHEST_VALUE:
             raise UserError(f"`background` is {self.background}. Give what the sensors read in clean air.")
         if not 0 <= (self.noise or 0) < HIGHEST_VALUE:
             raise UserError(f"`noise` is {self.noise}. Give a reading's standard deviation in clean air.")
-
-
-def first_of(table: Table, names: tuple[str, ...]) -> str | None:
-    return next((table.name(name) for name in names if name in table), None)
 
 
 def split_unit(name: str) -> tuple[str, str | None]:
@@ -99,25 +128,3 @@ def unit_of(table: Table, column: str, given: Given) -> str | None:
     if unit and wanted and unit != wanted:
         raise UserError(f"{table.path}: column '{column}' is not in {given.unit}. Leave out `unit`.")
     return unit or wanted or None
-
-
-def positions_m(table: Table, flat: bool) -> tuple[Floats, Floats]:
-    """Each row's point and the far end of its beam. A `flat` model needs no heights."""
-    needed = ["x_m", "y_m", *["z_m"] * (not flat or "z_m" in table)]
-    if lacking := [name for name in needed if name not in table]:
-        raise UserError(
-            f"{table.path} has no column {lacking[0]}. Give positions in metres as x_m (east), y_m (north) "
-            "and z_m (above the ground), here or in a table named by `sensors`."
-        )
-    points = np.zeros((len(table), 3))
-    points[:, : len(needed)] = table.numbers(needed)
-    ends = points.copy()
-    if "x_end_m" in table or "y_end_m" in table:
-        names = ["x_end_m", "y_end_m", *["z_end_m"] * ("z_end_m" in table)]
-        far = table.numbers(names)
-        if len(halves := np.flatnonzero(np.isnan(far[:, 0]) != np.isnan(far[:, 1]))):
-            raise UserError(f"{table.place(halves[0], 'x_end_m')}: a beam needs both x_end_m and y_end_m.")
-        ends[:, : len(names)] = np.where(np.isnan(far), points[:, : len(names)], far)
-    if len(far_off := np.flatnonzero((np.abs(np.hstack([points, ends])) > FARTHEST_M).any(axis=1))):
-        raise UserError(f"{table.place(far_off[0], 'x_m')}: this position is not on Earth. Give metres.")
-    return points, ends

@@ -1,187 +1,215 @@
-"""A table with a row per reading, or with a column per sensor, as a Survey."""
+"""Tables of readings, with the sensors' positions and the wind joined to them, as one Survey."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints, number_rows
-from olfactbot.errors import UserError, suggest
-from olfactbot.readings import columns, weather
-from olfactbot.readings.calibrated import gains_and_zeros, predicted
-from olfactbot.readings.columns import (
-    HIGHEST_VALUE,
-    SENSOR_COLUMNS,
-    Given,
-    first_of,
-    gas_in,
-    sensor_columns,
-    split_unit,
-)
-from olfactbot.readings.positions import Positions, sensor_key
+from olfactbot.arrays import Bools, Floats, Ints
+from olfactbot.errors import UserError
+from olfactbot.readings import placing, weather
+from olfactbot.readings.calibrated import gains_and_zeros
+from olfactbot.readings.clocks import Timetable, timetable
+from olfactbot.readings.columns import HIGHEST_VALUE, Given, gas_in, unit_of
+from olfactbot.readings.inputs import Inputs
+from olfactbot.readings.joining import winds_at
+from olfactbot.readings.logs import Log, check_size, read_log
+from olfactbot.readings.markers import LEAST_MARKER, find_marker, refusal
+from olfactbot.readings.places import frame_of
+from olfactbot.readings.positions import Positions, require_metres
 from olfactbot.readings.survey import Survey
 from olfactbot.tables import Table
 from olfactbot.tables.cells import name_key
-from olfactbot.tables.clock import times_s
 from olfactbot.tables.notices import say, say_left_out
-from olfactbot.units import gas_name
-
-MOST_READINGS = 20_000_000
-GAP_MARKER = -99
-CLEAN_AIR = "clean air"
-"""A recording of the car's begins with this exposure, which was measured nowhere in particular."""
 
 
 def read_survey(
     table: Table, given: Given, needs_wind: bool, raw: bool = False, convert: bool = True
 ) -> Survey:
-    """With `raw`, readings may have no unit and sensors no height. Only `convert` needs the gas and air."""
-    positions = None if given.sensors is None else Positions.read(given.sensors, raw)
-    label = first_of(table, SENSOR_COLUMNS)
-    if positions and not label:
-        if predicted(table, given):
-            raise UserError(
-                f"{table.path} has no column 'sensor' or 'exposure' to say where each row was read."
-            )
-        column, values, rows, sensors = _by_column(table, positions, given)
-        names, points_m, ends_m = positions.names, positions.points_m[sensors], positions.ends_m[sensors]
+    """Read one table whose positions are in metres. The parameters are those of `join_survey`."""
+    inputs = Inputs.beside([table], given)
+    survey = join_survey(inputs, given, needs_wind, raw, convert)
+    require_metres(inputs.sensors or table, survey.frame)
+    return survey
+
+
+def join_survey(
+    inputs: Inputs, given: Given, needs_wind: bool, raw: bool = False, convert: bool = True
+) -> Survey:
+    """Make one survey of all the tables. Readings that lack something are left out and counted aloud.
+
+    Args:
+        inputs: The tables.
+        given: What the user says about them.
+        needs_wind: Whether to refuse readings that come with no wind.
+        raw: Whether readings may have no unit, and sensors no height. The wind is then not read.
+        convert: Whether to find what each unit is in mg/m³, which needs the gas and the air.
+    """
+    no_height_m = 0.0 if raw else None
+    placer = inputs.sensors or (inputs.tracks or inputs.readings)[0]
+    frame = frame_of(placer, given) if inputs.sensors else None
+    positions = Positions.of(inputs.sensors, given, frame, no_height_m) if inputs.sensors else None
+    logs = [read_log(table, given, positions) for table in inputs.readings]
+    check_size(logs[-1].table, sum(len(log.values) for log in logs))
+    frame = frame or frame_of(placer, given)
+    clock = timetable(inputs.readings, [*inputs.winds, *inputs.tracks], given)
+    times_s = _by_reading(logs, [clock.seconds[log.table] for log in logs]) if clock.seconds else None
+    if positions or inputs.tracks:
+        placed = placing.by_list(logs, positions, bool(inputs.tracks))
     else:
-        _check_size(table, 1)
-        column, values = predicted(table, given) or _concentration(table, given)
-        rows = np.arange(len(table))
-        names, sensors, points_m, ends_m = _by_row(table, label, positions, raw)
-    unit = columns.unit_of(table, column, given)
-    if unit is None and not raw:
-        raise UserError(f"{table.path}: what unit is column '{column}' in? Give `unit` as ppm, ppb or mg/m3.")
-    per_unit = (
-        weather.mg_m3_per_unit(table, column, unit, given)
+        placed = placing.by_own_rows(logs, given, frame, no_height_m)
+    if inputs.tracks and times_s is not None:
+        placed = placing.along_tracks(placed, times_s, inputs.tracks, clock, given, frame, no_height_m)
+        _check_overlap(logs, ~np.isnan(placed.points_m[:, 0]), inputs.tracks, clock, "position")
+
+    unit, values = _unit(logs, given, raw), np.concatenate([log.values for log in logs])
+    _refuse_markers(logs, values, unit, convert)
+    per_unit = [
+        weather.mg_m3_per_unit(log.table, log.columns[0], unit, given)
         if unit and convert
-        else np.full(len(table), np.nan)
-    )
-    winds = None if raw else weather.winds_m_s(table, given, needs_wind)
-    # Noise can dip below zero, but a whole number far below it stands for a gap.
-    marker = (
-        (values <= GAP_MARKER) & (-values > np.nanmax(values, initial=0) / 2) & (values == values.round())
-    )
-    if len(huge := np.flatnonzero((np.abs(values) > HIGHEST_VALUE) | (marker & (unit is not None)))):
-        raise UserError(
-            f"{table.path}, row {table.rows[rows[huge[0]]]}: {values[huge[0]]:g} is no concentration. "
-            "If it marks a gap, name it with `missing`."
-        )
-    gains, zeros = gains_and_zeros(names, given)
-    values = gains[sensors] * (values - zeros[sensors])
-    times, stability = times_s(table), weather.stability(table, given)
+        else np.full(len(log.table), np.nan)
+        for log in logs
+    ]
+    gains, zeros = gains_and_zeros(placed.names, given)
     survey = Survey(
-        values=values,
-        unit=unit or "",
-        mg_m3_per_unit=per_unit[rows],
-        sensors=sensors,
-        names=names,
-        points_m=points_m,
-        ends_m=ends_m,
-        times_s=None if times is None else times[rows],
-        winds_m_s=None if winds is None else winds[rows],
-        stability=None if stability is None else stability[rows],
+        values=gains[placed.sensors] * (values - zeros[placed.sensors]),
+        unit=unit,
+        mg_m3_per_unit=_by_reading(logs, per_unit),
+        **placed._asdict(),
+        times_s=times_s,
+        stability=_filled(logs, [weather.stability(log.table, given) for log in logs], weather.CLASSES[""]),
         background=given.background,
         noise=given.noise,
+        frame=frame,
+        epoch=clock.epoch,
+        lag_s=given.lag_s,
     )
-    if label and name_key(label) == "exposure":
-        if not given.calibration:
-            say(f"{table.path}: took the ppm typed while recording. To read the sensors, give `calibration`.")
-        clean = np.array(table.text(label)) == CLEAN_AIR
-        if given.background is None and np.isfinite(values[clean]).any():
-            survey = replace(survey, background=float(np.nanmedian(values[clean])))
-        survey, rows = survey.select(~clean), rows[~clean]
-    return _complete(survey, table, rows)
+    if not raw:
+        survey = replace(survey, winds_m_s=_winds(survey, logs, inputs.winds, clock, given, needs_wind))
+    clean = np.concatenate([_in_clean_air(log, given) for log in logs])
+    if given.background is None and np.isfinite(survey.values[clean]).any():
+        survey = replace(survey, background=float(np.nanmedian(survey.values[clean])))
+    return _complete(survey, logs, ~clean)
 
 
-def _check_size(table: Table, per_row: int) -> None:
-    if len(table) * per_row > MOST_READINGS:
-        raise UserError(f"{table.path} is over the limit of {MOST_READINGS:,} readings. Split it by time.")
+def _by_reading(logs: Sequence[Log], by_row: Sequence[np.ndarray]) -> np.ndarray:
+    return np.concatenate([values[log.rows] for log, values in zip(logs, by_row, strict=True)])
 
 
-def _concentration(table: Table, given: Given) -> tuple[str, Floats]:
-    found = [name for name in table.names if split_unit(name)[1]]
-    if given.column:
-        found = [table.name(given.column)]
-    elif len(found) > 1 and given.gas:
-        found = [name for name in found if gas_in(name) == gas_name(given.gas)] or found
-    elif not found:
-        found = [
-            name
-            for name in table.names
-            if gas_in(name) or name_key(name) in ("concentration", "value", "reading")
-        ]
-    if not found:
-        raise UserError(
-            f"{table.path}: which column holds the gas? Name it with its gas and unit, as in ch4_ppm, or "
-            "give `column`. For a column per sensor, give their positions with `sensors`."
-        )
-    if len(found) > 1:
-        raise UserError(
-            f"{table.path}: both '{found[0]}' and '{found[1]}' hold a gas. Choose one with `column`; or, if "
-            "each is a sensor, give their positions with `sensors`."
-        )
-    return found[0], table.numbers(found)[:, 0]
+def _by_log(logs: Sequence[Log], by_reading: np.ndarray) -> list[tuple[Log, np.ndarray]]:
+    ends = np.cumsum([len(log.rows) for log in logs])
+    return list(zip(logs, np.split(by_reading, ends[:-1]), strict=True))
 
 
-def _by_row(
-    table: Table, label: str | None, positions: Positions | None, flat: bool
-) -> tuple[list[str], Ints, Floats, Floats]:
-    cells = table.text(label) if label else []
-    if label is None or not any(cells):
-        points_m, ends_m = columns.positions_m(table, flat)
-        sensors = number_rows(list(np.hstack([points_m, ends_m]).T))
-        return [str(number + 1) for number in range(sensors.max() + 1)], sensors, points_m, ends_m
-    spellings = {sensor_key(cell): cell for cell in reversed(dict.fromkeys(cells))}
-    names = positions.names if positions else [spellings[key] for key in sorted(spellings)]
-    numbers = {sensor_key(name): number for number, name in enumerate(names)}
-    known = {cell: numbers.get(sensor_key(cell), -1) for cell in dict.fromkeys(cells)}
-    sensors = np.array([known[cell] for cell in cells])
-    if positions is None:
-        return names, sensors, *columns.positions_m(table, flat)
-    if stray := next((cell for cell in known if known[cell] < 0 and cell not in ("", CLEAN_AIR)), None):
-        raise UserError(
-            f"{table.place(cells.index(stray), label)}: {positions.path} has no '{stray}'. "
-            + suggest(stray, names)
-        )
-    unplaced = np.where(sensors < 0, np.nan, 0)[:, None]
-    return names, sensors, positions.points_m[sensors] + unplaced, positions.ends_m[sensors]
+def _filled(logs: Sequence[Log], by_row: Sequence[np.ndarray | None], blank: complex) -> np.ndarray | None:
+    """`_by_reading`, for what some tables may lack. None if all do."""
+    if all(values is None for values in by_row):
+        return None
+    pairs = zip(logs, by_row, strict=True)
+    return _by_reading(logs, [np.full(len(log.table), blank) if own is None else own for log, own in pairs])
 
 
-def _by_column(table: Table, positions: Positions, given: Given) -> tuple[str, Floats, Ints, Ints]:
-    """One column's name, which stands for all; then each reading's value, row and sensor."""
-    found = sensor_columns(positions.names, table.names)
-    if not found:
-        raise UserError(
-            f"{table.path} has no column for any sensor in {positions.path}, such as '{positions.names[0]}'. "
-            "Head each column with its sensor's name, or add a column 'sensor'."
-        )
-    if absent := [name for place, name in enumerate(positions.names) if place not in found]:
-        say(f"{table.path}: no column for {', '.join(absent)}, which {positions.path} lists.")
-    if unplaced := [name for name in table.names if split_unit(name)[1] and name not in found.values()]:
-        say(f"{table.path}: left out {', '.join(unplaced)}, with no position in {positions.path}.")
-    first, *others = found.values()
-    kind = columns.unit_of(table, first, given), gas_in(first)
-    if odd := next((c for c in others if (columns.unit_of(table, c, given), gas_in(c)) != kind), None):
-        raise UserError(f"{table.path}: '{first}' and '{odd}' differ in gas or unit. Convert one.")
-    _check_size(table, len(found))
-    values = table.numbers(list(found.values()))
-    rows, places = np.nonzero(~np.isnan(values))
-    return first, values[rows, places], rows, np.array(list(found))[places]
+def _unit(logs: Sequence[Log], given: Given, raw: bool) -> str:
+    kinds = []
+    for log in logs:
+        table, column = log.table, log.columns[0]
+        unit = unit_of(table, column, given)
+        if unit is None and not raw:
+            raise UserError(
+                f"{table.path}: what unit is column '{column}' in? Give `unit` as ppm, ppb or mg/m3."
+            )
+        kinds.append((unit, gas_in(column)))
+        if unit != kinds[0][0] or len({gas for _, gas in kinds if gas}) > 1:
+            raise UserError(
+                f"'{logs[0].columns[0]}' in {logs[0].table.path} and '{column}' in {table.path} differ in "
+                "gas or unit. Convert one."
+            )
+    return kinds[0][0] or ""
 
 
-def _complete(survey: Survey, table: Table, rows: Ints) -> Survey:
-    keep = np.ones(len(survey), bool)
+def _refuse_markers(logs: Sequence[Log], values: Floats, unit: str, convert: bool) -> None:
+    wrong = np.abs(values) > HIGHEST_VALUE
+    if unit:
+        # Noise can dip below zero, but a whole number far below it stands for a gap.
+        far_below = (values <= -LEAST_MARKER) & (-values > np.nanmax(values, initial=0) / 2)
+        wrong |= far_below & (values == values.round())
+    # What a network predicts is in no cell, and it may well repeat.
+    written = convert and all(log.columns[0] in log.table for log in logs)
+    if written and not wrong.any() and (at := find_marker(values, repeats=bool(unit))) is not None:
+        wrong[at] = True
+    for log, marks in _by_log(logs, wrong):
+        for at in np.flatnonzero(marks)[:1]:
+            raise UserError(refusal(log.table, log.rows[at], log.column(at), log.values[at], "reading"))
+
+
+def _winds(
+    survey: Survey,
+    logs: Sequence[Log],
+    wind_logs: Sequence[Table],
+    clock: Timetable,
+    given: Given,
+    needed: bool,
+) -> np.ndarray | None:
+    """From the wind's own logs if there are any; else each row's own, or that of the rows that have one."""
+    if wind_logs:
+        assert survey.times_s is not None
+        logged = [weather.winds_m_s(table, given, needed=True, only_wind=True) for table in wind_logs]
+        log_s = np.concatenate([clock.seconds[table] for table in wind_logs])
+        joined = winds_at(survey.times_s, survey.sensors, log_s, np.hstack(logged), given.max_gap_s)  # type: ignore[arg-type]
+        _check_overlap(logs, ~np.isnan(joined), wind_logs, clock, "wind")
+        return joined
+    own = [weather.winds_m_s(log.table, given, needed and len(logs) == 1) for log in logs]
+    if (winds := _filled(logs, own, complex(np.nan))) is None:
+        return weather.winds_m_s(logs[0].table, given, needed) if needed else None
+    if survey.times_s is None or not (lacking := np.isnan(winds)).any():
+        return winds
+    # A row with no reading still tells the wind.
+    masts = {log.table: each for log, each in zip(logs, own, strict=True) if each is not None}
+    log_s = np.concatenate([clock.seconds[table] for table in masts])
+    shared = winds_at(survey.times_s, survey.sensors, log_s, np.hstack([*masts.values()]), given.max_gap_s)
+    winds = np.where(lacking, shared, winds)
+    if len(logs) > 1:
+        _check_overlap(logs, ~np.isnan(winds), list(masts), clock, "wind")
+    if count := np.count_nonzero(lacking & ~np.isnan(winds) & ~np.isnan(survey.values)):
+        say(f"{count:,} of the readings have no wind of their own, and took the others' at about that time.")
+    return winds
+
+
+def _check_overlap(
+    logs: Sequence[Log], joined: Bools, others: Sequence[Table], clock: Timetable, what: str
+) -> None:
+    for log, marks in _by_log(logs, joined):
+        if len(marks) and not marks.any():
+            raise UserError(
+                f"{log.table.path} runs {clock.span([log.table])}, and {others[0].path}"
+                f"{' with the others' * (len(others) > 1)} {clock.span(others)}, so no reading has a {what} "
+                "near it in time. Check the clocks, `timezone` and `date_order`; for a sparse log, raise "
+                "`max_gap_s`."
+            )
+
+
+def _in_clean_air(log: Log, given: Given) -> Bools:
+    """Which readings of a car's recording were made before the first exposure."""
+    if name_key(log.label or "") != "exposure" or not log.names:
+        return np.zeros(len(log.rows), bool)
+    if not given.calibration:
+        say(f"{log.table.path}: took the ppm typed while recording. To read the sensors, give `calibration`.")
+    return (np.array(log.names) == placing.CLEAN_AIR)[log.sensors]
+
+
+def _complete(survey: Survey, logs: Sequence[Log], keep: Bools) -> Survey:
     for what, values in (
         ("a reading", survey.values),
+        ("a time", survey.times_s),
         ("a position", survey.points_m.sum(axis=1)),
         ("the wind", survey.winds_m_s),
-        ("a time", survey.times_s),
     ):
         if values is not None:
             lacking = keep & np.isnan(values)
-            keep &= ~lacking
+            keep = keep & ~lacking
             if not keep.any():
-                raise UserError(f"{table.path}: every row lacks {what}.")
-            say_left_out(table.path, np.unique(table.rows[rows[lacking]]).tolist(), f"lacking {what}")
+                raise UserError(f"{', '.join(str(log.table.path) for log in logs)}: every row lacks {what}.")
+            for log, marks in _by_log(logs, lacking):
+                rows: Ints = np.unique(log.table.rows[log.rows[marks]])
+                say_left_out(log.table.path, rows.tolist(), f"lacking {what}")
     return survey if keep.all() else survey.select(keep)

@@ -1,11 +1,16 @@
 """Readings, whichever kind of file they came from."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.inference.measurements import Columns
+from olfactbot.io.coordinates import LocalFrame
+
+if TYPE_CHECKING:
+    from pandas import Timestamp
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,12 @@ class Survey(Columns):
     background: float | None = None
     noise: float | None = None
     """What clean air reads, and its standard deviation, if they are known."""
+    frame: LocalFrame | None = None
+    """Where on Earth x and y are, if that is known."""
+    epoch: "Timestamp | None" = None
+    """The date and time at which `times_s` is 0, with its zone if it has one. None without dates."""
+    lag_s: float | None = None
+    """The sensors' time constant. None if it is to be estimated."""
 
     def __len__(self) -> int:
         return len(self.values)

@@ -1,25 +1,23 @@
 """The wind and the state of the air, from a table's columns or from what the user gives."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints
 from olfactbot.errors import UserError
 from olfactbot.readings.columns import MG_M3, PPM, Given, gas_in
+from olfactbot.readings.markers import find_marker, refusal
+from olfactbot.readings.roles import Column, find, naming, within
 from olfactbot.tables import Table
 from olfactbot.tables.notices import say
 from olfactbot.units import (
     ROOM_TEMPERATURE_C,
     SEA_LEVEL_KPA,
-    ZERO_CELSIUS_K,
     gas_name,
     ppm_per_mg_m3,
 )
 
-M_S = {"m_s": 1.0, "mps": 1.0, "km_h": 1 / 3.6, "mph": 0.44704, "kt": 1852 / 3600, "knots": 1852 / 3600}
-KPA = {"kpa": 1.0, "pa": 1e-3, "hpa": 0.1, "mbar": 0.1}
-CELSIUS = {"c": (1.0, 0.0), "k": (1.0, -ZERO_CELSIUS_K), "f": (5 / 9, -160 / 9)}
+CLASSES = {"": 3, **{letter: place for place, letter in enumerate("ABCDEF")}, "G": 5}
+"""Pasquill's classes as numbers. A blank is neutral."""
 
 
 def mg_m3_per_unit(table: Table, column: str, unit: str, given: Given) -> Floats:
@@ -30,14 +28,8 @@ def mg_m3_per_unit(table: Table, column: str, unit: str, given: Given) -> Floats
         raise UserError(f"{table.path}: column '{column}' holds {gas}, not {wanted}. Leave out `gas`.")
     if not (gas := gas or wanted):
         raise UserError(f"{table.path}: which gas is in column '{column}'? Name it, as in `gas='methane'`.")
-    warmth = {
-        f"{stem}_{suffix}": rule
-        for stem in ("temperature", "temp", "air_temperature")
-        for suffix, rule in CELSIUS.items()
-    }
-    weight = {
-        f"{stem}_{suffix}": (kpa, 0.0) for stem in ("pressure", "air_pressure") for suffix, kpa in KPA.items()
-    }
+    warmth = None if given.temperature_c is not None else find(table, "temperature", given)
+    weight = None if given.pressure_kpa is not None else find(table, "pressure", given)
     celsius = _quantity(table, warmth, given.temperature_c, "`temperature_c`", (-90, 100), "°C")
     kpa = _quantity(table, weight, given.pressure_kpa, "`pressure_kpa`", (30, 120), "kPa")
     assumed = [f"{ROOM_TEMPERATURE_C:g} °C (`temperature_c`)"] * (celsius is None)
@@ -52,16 +44,40 @@ def winds_towards(from_deg: Floats) -> np.ndarray:
     return -1j * np.exp(-1j * np.radians(from_deg))
 
 
-def winds_m_s(table: Table, given: Given, needed: bool) -> np.ndarray | None:
-    """NaN in a row that lacks it."""
-    speeds = {f"wind_speed_{suffix}": (m_s, 0.0) for suffix, m_s in M_S.items()}
-    speed = _quantity(table, speeds, given.wind_speed_m_s, "`wind_speed_m_s`", (0, 100), "m/s")
-    bearings = {"wind_from_deg": (1.0, 0.0), "wind_from": (1.0, 0.0)}
-    bearing = _quantity(table, bearings, given.wind_from_deg, "`wind_from_deg`", (-360, 360), "degrees")
+def winds_m_s(table: Table, given: Given, needed: bool, only_wind: bool = False) -> np.ndarray | None:
+    """Each row's wind as east plus i times north, with NaN where it lacks one.
+
+    Args:
+        table: It holds a speed and a direction, or the two components.
+        given: Its wind overrules the table's.
+        needed: If false, a table with no wind gives None.
+        only_wind: Whether the table is an anemometer's, in which a plain `speed` is the wind's.
+    """
+    pace = way = None
+    if given.wind_speed_m_s is None:
+        pace = find(table, "wind_speed", given, "speed" * only_wind)
+    if given.wind_from_deg is None:
+        ways = find(table, "wind_from", given, "direction dir" * only_wind), find(table, "wind_to", given)
+        way = min(filter(None, ways), key=lambda each: (not each.chosen, each.likely), default=None)
+    stated = given.wind_speed_m_s is not None or given.wind_from_deg is not None
+    sure = [each for each in (pace, way) if each and not each.likely and (each.unit or each is way)]
+    if not stated and not any(each and each.chosen for each in (pace, way)):
+        east = find(table, "wind_east", given)
+        prefer = east and (east.chosen or len(sure) < 2)
+        if prefer and (winds := components_m_s(table, "east", "north", given)) is not None:
+            return winds
+        if not needed and not sure and not (pace and way):
+            return None
+    speed = _quantity(table, pace, given.wind_speed_m_s, "`wind_speed_m_s`", (0, 100), "m/s")
+    bearing = _quantity(table, way, given.wind_from_deg, "`wind_from_deg`", (-360, 360), "degrees")
     if speed is not None and bearing is not None:
-        return speed * winds_towards(bearing)
+        if pace and (row := find_marker(speed, repeats=False)) is not None:
+            raise UserError(refusal(table, row, pace.name, speed[row], "wind speed"))
+        if way:
+            _check_compass(table, way, bearing)
+        return speed * winds_towards(bearing) * (-1 if way and way.role == "wind_to" else 1)
     if speed is None and bearing is None:
-        if (winds := components_m_s(table, "east", "north")) is not None:
+        if (winds := components_m_s(table, "east", "north", given)) is not None:
             return winds
         if not needed:
             return None
@@ -72,48 +88,68 @@ def winds_m_s(table: Table, given: Given, needed: bool) -> np.ndarray | None:
     raise UserError(f"{table.path}: what was the wind? Give {'; and '.join(asks)}.")
 
 
-def components_m_s(table: Table, along: str, across: str) -> np.ndarray | None:
+def components_m_s(table: Table, along: str, across: str, given: Given) -> np.ndarray | None:
     """One part of the wind plus i times another, from columns such as wind_east_m_s."""
     first, second = (
-        _quantity(table, {f"wind_{way}_m_s": (1.0, 0.0)}, None, "", (-100, 100), "m/s")
+        _quantity(table, find(table, f"wind_{way}", given), None, "", (-100, 100), "m/s")
         for way in (along, across)
     )
     return None if first is None or second is None else first + 1j * second
 
 
 def stability(table: Table, given: Given) -> Ints | None:
-    if given.stability is None and "stability" not in table:
+    column = None if given.stability is not None else find(table, "stability", given)
+    if given.stability is None and not column:
         return None
-    cells = table.text("stability") if given.stability is None else [given.stability] * len(table)
-    classes = {"": 3, **{letter: place for place, letter in enumerate("ABCDEF")}, "G": 5}
-    if unknown := next((cell for cell in dict.fromkeys(cells) if cell.upper() not in classes), None):
-        place = table.place(cells.index(unknown), "stability") if given.stability is None else "`stability`"
+    cells = table.text(column.name) if column else [given.stability or ""] * len(table)
+    if unknown := next((cell for cell in dict.fromkeys(cells) if cell.upper() not in CLASSES), None):
+        place = table.place(cells.index(unknown), column.name) if column else "`stability`"
         raise UserError(f"{place}: {unknown!r:.60} is not a stability class. Write a letter from A to F.")
-    return np.array([classes[cell.upper()] for cell in cells])
+    return np.array([CLASSES[cell.upper()] for cell in cells])
+
+
+def _check_compass(table: Table, column: Column, bearings: Floats) -> None:
+    """Refuse a direction whose name leaves its meaning open and whose values are not a compass's."""
+    known = bearings[~np.isnan(bearings)]
+    doubt = None
+    if (
+        not column.unit
+        and (column.likely or column.chosen)
+        and np.abs(known).max() < 6.3
+        and (known % 1).any()
+    ):
+        doubt = "may be in radians"
+    elif column.likely and known.min() < 0:
+        doubt = "has negative angles, so it may not be a compass's"
+    if doubt:
+        raise UserError(
+            f"{table.path}: column '{column.name}' {doubt}. If it is where the wind comes from, in degrees "
+            f"clockwise from north, give {naming('wind_from_deg', column.name)}. If not, convert it."
+        )
+    if column.likely:
+        say(
+            f"{table.path}: took column '{column.name}' as where the wind comes from, in degrees clockwise "
+            f"from north. If it is where the wind goes, give {naming('wind_to', column.name)}."
+        )
 
 
 def _quantity(
     table: Table,
-    columns: Mapping[str, tuple[float, float]],
+    column: Column | None,
     value: float | None,
     option: str,
     limits: tuple[float, float],
     unit: str,
 ) -> Floats | None:
-    """The option's value, or else that of the first of `columns`, each of which has a scale and a shift."""
+    """The option's value, or else the column's. None if neither has any."""
     low, high = limits
     if value is not None:
         if not low <= value <= high:
             raise UserError(f"{option} is {value:g}. Give {low:g} to {high:g} {unit}.")
         return np.full(len(table), value)
-    if (name := next((name for name in columns if name in table), None)) is None:
+    if column is None:
         return None
-    values = table.numbers([name])[:, 0] * columns[name][0] + columns[name][1]
-    if len(wrong := np.flatnonzero((values < low) | (values > high))):
-        raise UserError(
-            f"{table.place(wrong[0], name)}: {values[wrong[0]]:g} {unit} is not within {low:g} to {high:g}. "
-            "Check the unit in the column's name; if the value marks a gap, name it with `missing`."
-        )
+    values = within(table, column, limits, unit, "Check the unit in the column's name")
     return None if np.isnan(values).all() else values
 
 

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, timedelta, timezone, tzinfo
+from typing import Literal
 
 import numpy as np
 
@@ -29,35 +32,68 @@ TIME_NAME = re.compile(
     rf"|t_({UNIT})|(?!(s|h|us|ns)$)({UNIT})"
 )
 CLOCK = re.compile(r"\d\d?([:.])\d\d(?:$|\1\d\d(?:$|[.,]\d+$)|[: ].*[ap]m$)", re.IGNORECASE)
-ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)$")
+ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)$")
 # These can be nothing but the time of a reading. A column `hour` may start again daily, `run_time_s` may be
 # a duration, and `T_s` and `T_min` may be temperatures.
 PLAIN_NAME = re.compile(rf"(time|time_?stamp|date_?time|unix_?time)(_utc)?(_({UNIT}))?")
 # Seconds since 1970 will not reach this for three thousand years.
 LATEST_S = 1e11
+UNIX_S = 1e9
+"""No logger counts this far from its own start."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A table's times, and what is needed to set them beside another's."""
+
+    names: Sequence[str]
+    seconds: Floats
+    """NaN for a blank. Dates count from 1970, in UTC if they have a zone, and with the day first."""
+    kind: Literal["dates", "hours", "counts"]
+    zone: tzinfo | None = None
+    month_first_s: Floats | None = None
+    """The same with the month first, if the dates read both ways."""
+
+    @property
+    def other_s(self) -> Floats:
+        """The times if months come first."""
+        return self.seconds if self.month_first_s is None else self.month_first_s
 
 
 def times_s(table: Table) -> Floats | None:
-    """Each row's time, with NaN for a blank. None, with a notice of the reason, if the time is in doubt."""
+    """Each row's time, with NaN for a blank. None, with a notice of the reason, if the time is in doubt.
+
+    Dates that read both ways are refused, unless the time from row to row is the same in both.
+    """
+    if (clock := read_clock(table)) is None:
+        return None
+    shifts_s = clock.other_s - clock.seconds
+    if clock.month_first_s is not None and np.nanmax(shifts_s) - np.nanmin(shifts_s) > 1:
+        return stamp_seconds(table, *clock.names)
+    return clock.seconds
+
+
+def read_clock(table: Table) -> Clock | None:
+    """Find and read a table's times. None, with a notice of the reason, if the time is in doubt."""
     plain = [name for name in table.names if PLAIN_NAME.fullmatch(name_key(name))]
     dates = [name for name in table.names if name_key(name) == "date"]
     named = (find_clock(table, plain + dates) or plain[:1]) if plain else []
     if not (clock := [table.name("time_s")] if "time_s" in table else named or find_clock(table)):
         return None
     name = clock[-1]
-    if _is_counted(table, clock) and not unit_of(name, 0) and not re.match("unix|epoch", name_key(name)):
+    if lacks_unit(table, clock):
         doubt = "has no unit"
     elif name in plain:
-        return seconds_of(table, clock)
+        return clock_of(table, clock)
     else:
         try:
-            seconds = seconds_of(table, clock)
+            found = clock_of(table, clock)
         except UserError:
             doubt = "cannot be read as times"
         else:
-            steps = np.diff(seconds[~np.isnan(seconds)])
+            steps = np.diff(found.seconds[~np.isnan(found.seconds)])
             if (steps > 0).any() != (steps < 0).any():
-                return seconds
+                return found
             doubt = "does not run in order"
     say(
         f"{table.path}: column '{name}' {doubt}, so it is not used. If it is the time, name it time_s, "
@@ -66,9 +102,31 @@ def times_s(table: Table) -> Floats | None:
     return None
 
 
+def clock_of(table: Table, names: Sequence[str], unit_s: float | None = None) -> Clock:
+    """The times in the columns that `find_clock` gives. `unit_s` overrules the unit in a number's name."""
+    if _is_counted(table, names):
+        seconds = table.numbers(names)[:, 0] * unit_s if unit_s else counted_seconds(table, names)
+        if _is_unix(names[0]) and UNIX_S < np.fmax.reduce(seconds) < LATEST_S:
+            return Clock(names, seconds, "dates", UTC)
+        return Clock(names, seconds, "counts")
+    zone = UTC if any({"utc", "gmt"} & set(name_key(name).split("_")) for name in names) else None
+    if has_zone(table, names[-1]):
+        ahead_s = zone_seconds(table.select(slice(SAMPLE_ROWS)), names[-1])
+        zone = timezone(timedelta(seconds=next((each for each in ahead_s if 0 < abs(each) < DAY_S), 0)))
+    if are_times_of_day(table.head(names[0])):
+        return Clock(names, seconds_of(table, names), "hours", zone)
+    seconds, *others = map(_since_1970, table.possible_times(*names))
+    return Clock(names, seconds, "dates", zone, others[0] if others else None)
+
+
+def lacks_unit(table: Table, names: Sequence[str]) -> bool:
+    """Whether a time is a number whose name does not say of what."""
+    return _is_counted(table, names) and not unit_of(names[-1], 0) and not _is_unix(names[-1])
+
+
 def find_clock(table: Table, among: Sequence[str] | None = None) -> list[str]:
     """A column of time stamps, a date's and a time's, or numeric times; or none at all."""
-    cells = {name: _head(table, name) for name in among or table.names if table.names.count(name) == 1}
+    cells = {name: table.head(name) for name in among or table.names if table.names.count(name) == 1}
     stamped = [name for name in cells if are_stamps(cells[name])]
     stamped.sort(key=lambda name: -len(set(cells[name])))
     times = [name for name in stamped if are_times_of_day(cells[name])]
@@ -106,11 +164,11 @@ def unit_of(name: str, otherwise: float = 1.0) -> float:
 
 def stamp_seconds(table: Table, *names: str) -> Floats:
     """Since 1970, with NaN for a blank."""
-    return (table.times(*names) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    return _since_1970(table.times(*names))
 
 
 def has_zone(table: Table, name: str) -> bool:
-    return any(map(ZONE.search, _head(table, name)))
+    return any(map(ZONE.search, table.head(name)))
 
 
 def zone_seconds(table: Table, name: str) -> Floats:
@@ -147,7 +205,7 @@ def seconds_of(table: Table, clock: Sequence[str]) -> Floats:
     if _is_counted(table, clock):
         return counted_seconds(table, clock)
     seconds = stamp_seconds(table, *clock)
-    if are_times_of_day(_head(table, clock[0])):
+    if are_times_of_day(table.head(clock[0])):
         known = np.flatnonzero(~np.isnan(seconds))
         midnights = np.diff(seconds[known], prepend=0) < -DAY_S * 0.9
         seconds[known] += DAY_S * np.cumsum(midnights)
@@ -158,9 +216,13 @@ def seconds_of(table: Table, clock: Sequence[str]) -> Floats:
 
 def _is_counted(table: Table, clock: Sequence[str]) -> bool:
     """Whether it holds numbers, not stamps."""
-    cells = _head(table, clock[0])
+    cells = table.head(clock[0])
     return not are_stamps(cells) and bool(unit_of(clock[0], 0) or any(map(is_number, cells)))
 
 
-def _head(table: Table, name: str) -> list[str]:
-    return table.select(slice(SAMPLE_ROWS)).text(name)
+def _is_unix(name: str) -> bool:
+    return bool(re.match("unix|epoch", name_key(name)))
+
+
+def _since_1970(times: np.ndarray) -> Floats:
+    return (times - np.datetime64(0, "us")) / np.timedelta64(1, "s")

@@ -85,7 +85,8 @@ def read_table(path: TableLike, missing: Iterable[str | float] = (), text: str |
         raise UserError(f"{path} has no row with a cell for each of its {len(names)} columns.")
     records = replace(records[kept], width=len(names))
     spelling = Spelling.of(GAP.join(records.spread()).split(GAP), separator)
-    return Table(path, names, records, rows[kept], spelling, placeholders)
+    units = sample[start - 1] if header is not None and start == header + 2 else []
+    return Table(path, names, records, rows[kept], spelling, placeholders, units)
 
 
 def _valued_columns(sample: list[list[str]]) -> list[int]:

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.errors import UserError, suggest
-from olfactbot.tables.cells import BadCell, Spelling, is_blank, is_number, name_key
+from olfactbot.tables.cells import QUANTITY, BadCell, Spelling, is_blank, is_number, name_key, tidy
 from olfactbot.tables.columns import column_cells, plain_numbers
 from olfactbot.tables.notices import say_left_out
-from olfactbot.tables.records import BREAK, GAP, Records
+from olfactbot.tables.records import BREAK, GAP, SAMPLE_ROWS, Records
 
 # A spreadsheet runs a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -38,6 +38,8 @@ class Table:
     rows: Ints
     spelling: Spelling
     missing: frozenset[str]
+    units: Sequence[str] = ()
+    """The row of units below the header, if there is one."""
 
     def __len__(self) -> int:
         return len(self.records)
@@ -74,6 +76,18 @@ class Table:
         texts = {cell: "" if cell.strip() in self.missing else as_text(cell) for cell in set(cells)}
         return [texts[cell] for cell in cells]
 
+    def head(self, name: str) -> list[str]:
+        """A column's first cells, which show what it holds."""
+        return self.select(slice(SAMPLE_ROWS)).text(name)
+
+    def unit(self, name: str) -> str:
+        """The unit that stands in a column's cells or below its name, as `name_key` spells it; or nothing."""
+        column = self._column(name)
+        cells = (QUANTITY.fullmatch(tidy(record.split(GAP)[column])) for record in self.records.spread())
+        units = [parts["unit"] for parts in cells if parts and parts["unit"]]
+        units += [unit.strip(" ()[]") for unit in self.units[column : column + 1]]
+        return next((name_key(unit) for unit in units if not is_blank(unit)), "")
+
     def numbers(self, names: Sequence[str]) -> Floats:
         """A column for each name, with NaN where a cell is blank or missing."""
         columns = [self._column(name) for name in names]
@@ -101,15 +115,30 @@ class Table:
 
     def times(self, *names: str) -> NDArray[np.datetime64]:
         """Time stamps from one column, or from a date's and a time's. See `parse_times`."""
+        from olfactbot.tables.times import CURE
+
+        times, *others = self.possible_times(*names)
+        if others:
+            stamps, row = self._stamps(names), ((times != others[0]) & ~np.isnat(times)).argmax()
+            error = BadCell(stamps[row], f"may have its day or its month first. {CURE}")
+            raise self._refusal(stamps, names[0], error)
+        return times
+
+    def possible_times(self, *names: str) -> list[NDArray[np.datetime64]]:
+        """As `times`, but dates that read both ways are given both ways, with the day first in the first."""
         from olfactbot.tables.times import parse_times
 
-        stamps = self.text(names[0])
-        for name in names[1:]:
-            stamps = [f"{date} {time}".strip() for date, time in zip(stamps, self.text(name), strict=True)]
+        stamps = self._stamps(names)
         try:
             return parse_times(stamps)
         except BadCell as error:
             raise self._refusal(stamps, names[0], error) from None
+
+    def _stamps(self, names: Sequence[str]) -> list[str]:
+        stamps = self.text(names[0])
+        for name in names[1:]:
+            stamps = [f"{date} {time}".strip() for date, time in zip(stamps, self.text(name), strict=True)]
+        return stamps
 
     def _matches(self, wanted: str) -> list[int]:
         exact = [column for column, name in enumerate(self.names) if name == wanted]

@@ -15,10 +15,13 @@ DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)\.(\d\d)$")
 CURE = "Write it as 2024-01-31 18:00:00"
 
 
-def parse_times(cells: list[str]) -> NDArray[np.datetime64]:
-    """NaT for a blank. Times with an offset become UTC, and times with no date fall on 1970-01-01."""
+def parse_times(cells: list[str]) -> list[NDArray[np.datetime64]]:
+    """The times in some cells; or, if they read both ways, with the day first and with the month first.
+
+    A blank is NaT. Times with an offset become UTC, and times with no date fall on 1970-01-01.
+    """
     if (first := next((row for row, cell in enumerate(cells) if not is_blank(cell)), None)) is None:
-        return np.full(len(cells), "NaT", "datetime64[us]")
+        return [np.full(len(cells), "NaT", "datetime64[us]")]
     stamps = pd.Series(cells, dtype=object)
     if is_number(cells[first]):
         raise BadCell(cells[first], f"is a number, not a date. {CURE}")
@@ -39,9 +42,7 @@ def parse_times(cells: list[str]) -> NDArray[np.datetime64]:
     if not whole:
         unread = min((unread for unread, _ in readings), key=np.count_nonzero)
         raise BadCell(cells[unread.argmax()], f"is not a date or time like the others. {CURE}")
-    if (differing := (whole[0] != whole[-1]) & ~np.isnat(whole[0])).any():
-        raise BadCell(cells[differing.argmax()], f"may have its day or its month first. {CURE}")
-    return whole[0]
+    return whole[:1] if np.array_equal(whole[0], whole[-1], equal_nan=True) else [whole[0], whole[-1]]
 
 
 def _spellings(stamp: str) -> list[str]:

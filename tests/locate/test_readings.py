@@ -90,8 +90,8 @@ def test_a_linear_calibration_is_matched_by_name(table, tmp_path):
         ("x_m,y_m,z_m,ch4\n0,0,1,2", WIND, "what unit is column 'ch4'"),
         ("x_m,y_m,z_m,ppm\n0,0,1,2", WIND, "which gas"),
         ("x_m,y_m,z_m,ch4_ppm\n0,0,1,2", {}, "`wind_speed_m_s`; and .* `wind_from_deg`"),
-        ("x_m,y_m,z_m,ch4_ppm,wind_speed,wind_from_deg\n0,0,1,2,3,4", {}, "wind_speed_m_s"),
-        ("x_m,y_m,z_m,ch4_ppm,wind_speed_m_s,wind_dir\n0,0,1,2,3,4", {}, "where it comes from"),
+        ("x_m,y_m,z_m,ch4_ppm,speed,wind_from_deg\n0,0,1,2,3,4", {}, "wind_speed_m_s"),
+        ("x_m,y_m,z_m,ch4_ppm,wind_speed_m_s,heading\n0,0,1,2,3,4", {}, "where it comes from"),
         ("x_m,y_m,ch4_ppm\n0,0,2", WIND, "no column z_m"),
         ("x_m,y_m,z_m,ch4_ppm,co_ppm\n0,0,1,2,3", WIND, "Choose one with `column`"),
         ("x_m,y_m,z_m,ch4_ppm\n0,0,1,2", WIND | {"unit": "ppb"}, "is not in ppb"),
@@ -99,7 +99,7 @@ def test_a_linear_calibration_is_matched_by_name(table, tmp_path):
         ("x_m,y_m,z_m,ch4_ppm,temp_c\n0,0,1,2,288", WIND, "row 2, column 'temp_c': 288 °C"),
         ("x_m,y_m,z_m,ch4_ppm,stability\n0,0,1,2,Q", WIND, "row 2.* not a stability class"),
         ("x_m,y_m,z_m,ch4_ppm,x_end_m,y_end_m\n0,0,1,2,4,", WIND, "needs both"),
-        ("x_m,y_m,z_m,ch4_ppm\n0,0,1,2\n1,0,1,2\n2,0,1,-9999", WIND, "row 4: -9999 .* `missing`"),
+        ("x_m,y_m,z_m,ch4_ppm\n0,0,1,2\n1,0,1,2\n2,0,1,-9999", WIND, "row 4, .*: -9999 .* `missing=-9999`"),
     ],
 )
 def test_what_is_missing_or_odd_is_asked_for(table, text, given, message):
