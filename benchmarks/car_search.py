@@ -24,7 +24,7 @@ from olfactbot.hardware.profile import equip
 from olfactbot.hardware.radio import Radio
 from olfactbot.hardware.virtual import LockstepPort, VirtualCar, emulated_board
 
-FIRST_SEED = 2000
+FIRST_SEED = 4000
 
 
 class Case(NamedTuple):

@@ -28,6 +28,8 @@ MODEL_SD = 0.6
 MEANDER_WEIGHT = 1.4
 # What the region gains for each metre between the estimate and the nearest reading.
 EXTRAPOLATION = 0.2
+# A wind is steady if its mean over the last few seconds swings by less than this.
+STEADY_RAD, SWING_SPAN_SHARE, RANGE_PER_HEIGHT = 0.04, 0.4, 3.0
 UPWIND_DOUBT_M, DOWNWIND_DOUBT_M = 0.6, 0.2
 # How far downwind of the source the car aims, and how much further for each metre that its gas must sink.
 STANDOFF_M, STANDOFF_PER_M = 0.6, 3.0
@@ -172,7 +174,17 @@ class PlumeBelief(Belief):
         offsets_m = self.readings.points_m[:, :2] - self.estimate_m
         away_m, radius_m = np.hypot(*offsets_m.T), self.posterior.radius_m(self.estimate_m)
         downwind_m = offsets_m @ self._downwind
-        return math.hypot(radius_m, EXTRAPOLATION * (away_m + 3 * (away_m - downwind_m)).min())
+        unseen_m = (away_m + 3 * (away_m - downwind_m)).min()
+        return math.hypot(radius_m, EXTRAPOLATION * unseen_m, self._range_doubt_m())
+
+    def _range_doubt_m(self) -> float:
+        """A raised source looks like a low one further off, unless the wind's swings give the range."""
+        if not self._is_wind_measured:
+            return 0.0
+        winds = np.polynomial.polynomial.polyval(SWING_SPAN_SHARE, self.readings.winds_m_s.T)
+        swing_rad = float(np.angle(winds * winds.mean().conjugate()).std())
+        above_m = float(np.abs(self.posterior.median("z_m") - self.heights_m).min())
+        return RANGE_PER_HEIGHT * above_m / (1 + (swing_rad / STEADY_RAD) ** 4)
 
     def is_borne_out(self, since_s: float) -> bool:
         """A fit from the prior must have had its say, and the source must go on explaining new readings."""

@@ -157,3 +157,9 @@ def test_in_a_hall_it_follows_the_strongest_gas_and_claims_no_more_than_its_tabl
     monkeypatch.setattr("olfactbot.controllers.bayesian.mean_field._kept", {})
     episode = search("office", seed=0, overrides=SMALL_ROOM | {"physics": "kinematic"}).episode
     assert episode.outcome is Outcome.FOUND and episode.region_m > 0.7
+
+
+def test_in_a_steady_wind_its_region_allows_for_a_raised_source_looking_like_a_far_one():
+    raised = {"physics": "kinematic", "sources.0.z_m": 0.5, "search.time_limit_s": 120}
+    episode = search("breeze", seed=2, overrides=raised).episode
+    assert episode.region_m > 0.6 and episode.outcome in ("found", "unsure")
