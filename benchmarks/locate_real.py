@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from olfactbot.inference.location import Source
+from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.locate import locate
 from olfactbot.scenarios import Scenario
 from olfactbot.tables import Table, read_table, write_table

@@ -9,7 +9,7 @@ import numpy as np
 
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.experiments.search import search
-from olfactbot.inference.location import Source
+from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.locate import locate
 from olfactbot.locating.place import place
 from olfactbot.locating.site import Site

@@ -10,6 +10,7 @@ import typer
 from olfactbot.cli import locate_options as shared
 from olfactbot.cli.console import Json, OutFolder, Overrides, Overwrite, Seed, note, print_json, progress
 from olfactbot.cli.locate_options import option
+from olfactbot.cli.locate_report import report
 from olfactbot.errors import UserError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def locate(
     box_deg: shared.BoxDegrees = None,
     height: shared.Heights = None,
     model: Annotated[
-        str | None, option("--model", "NAME", "gaussian, buoyant or adjoint.", "by the options")
+        str | None, option("--model", "NAME", "gaussian, adjoint, room or buoyant.", "by the options")
     ] = None,
     site: shared.SiteName = None,
     overrides: Overrides = None,
@@ -140,13 +141,13 @@ def locate(
     summary = shared.summary(location, real)
     if summary["warnings"] != location.warnings:
         # The file was written with Python's names in place of flags.
-        saved = loads((folder / SUMMARY).read_bytes()) | summary
+        saved = loads((folder / SUMMARY).read_bytes()) | {"warnings": summary["warnings"]}
         with atomic(folder / SUMMARY) as draft:
             draft.write_text(dumps(saved) + "\n", encoding="utf-8")
     if json:
         print_json(summary | {"files": [str(folder / name) for name in files_of(location)]})
     else:
-        print("\n".join(_lines(summary)))
+        print("\n".join(report(summary)))
     for warning in location.warnings.values():
         note(f"Warning: {warning}")
     shared.tell_files(folder, files_of(location))
@@ -157,45 +158,3 @@ def _report(now: "Progress") -> None:
         f"({now.x_m:.2f}, {now.y_m:.2f}) m, give or take {now.spread_m:.2f}" if now.hits else "nothing yet"
     )
     note(f"{now.rows:,} rows, {now.hits:,} hits: {where}")
-
-
-def _lines(found: dict[str, Any]) -> list[str]:
-    basis = f"{found['readings']:,} readings, {found['model']} model"
-    if not found["detected"]:
-        return [f"No {'steady ' * bool(found['warnings'])}source detected ({basis})."]
-    digits = max(1, 1 - math.floor(math.log10(found["region_radius_m"] + 1e-6)))
-    lines = [f"Source found ({basis}), with 90% intervals:"]
-    for key, label, style, unit in (
-        ("x_m", "x", f".{digits}f", "m"),
-        ("y_m", "y", f".{digits}f", "m"),
-        ("z_m", "height", f".{digits}f", "m"),
-        ("rate_g_s", "rate", ".3g", "g/s"),
-    ):
-        if found[key] is None:
-            lines.append(f"  {label:7}unknown: it needs --rise-speed, and readings with a unit")
-        else:
-            low, high = found["intervals"][key]
-            lines.append(f"  {label:7}{found[key]:{style}} {unit}  ({low:{style}} to {high:{style}})")
-    if origin := found.get("origin"):
-        lines.append(
-            f"It is at latitude {found['lat_deg']:.6f}, longitude {found['lon_deg']:.6f}; x and y are east "
-            f"and north of {origin['lat_deg']:.7f}, {origin['lon_deg']:.7f}."
-        )
-    lines.append(f"The 90% region is as large as a circle of radius {found['region_radius_m']:.{digits}f} m.")
-    chains = (
-        f"; R-hat {found['r_hat']:.2f}, {found['effective_samples']:,.0f} effective samples"
-        if "r_hat" in found
-        else ""
-    )
-    lines.append(f"The fit explains {found['explained']:.0%} of the variance{chains}.")
-    if "horizontal_m" in found:
-        scores = (
-            ("horizontal_m", "{:.3g} m across"),
-            ("vertical_m", "{:.3g} m in height"),
-            ("rate_ratio", "a factor of {:.2f} in rate"),
-        )
-        off = ", ".join(text.format(found[key]) for key, text in scores if found[key] is not None)
-        lines.append(
-            f"The truth is {'inside' if found['truth_in_region'] else 'outside'} the region: off by {off}."
-        )
-    return lines

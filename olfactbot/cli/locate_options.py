@@ -13,7 +13,8 @@ from olfactbot.cli.flags import ALIASES, with_flags
 from olfactbot.errors import UserError
 
 if TYPE_CHECKING:
-    from olfactbot.inference.location import Location, Source
+    from olfactbot.inference.location import Location
+    from olfactbot.inference.source_estimate import Source
     from olfactbot.locating.site import Site
     from olfactbot.readings.columns import Given
 
@@ -103,7 +104,7 @@ def numbers(text: str | None, name: str) -> list[float] | None:
 
 
 def source(text: str | None, name: str = "--truth", place: str = "X,Y") -> "Source | None":
-    from olfactbot.inference.location import Source
+    from olfactbot.inference.source_estimate import Source
 
     if (values := numbers(text, name)) is None:
         return None

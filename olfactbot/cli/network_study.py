@@ -1,6 +1,5 @@
 """`olfactbot network study`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -125,7 +124,7 @@ def study(
         print_json(
             {
                 "results": rows,
-                "all_sensors": shared.summary(replace(result.whole, frame=problem.survey.frame), real),
+                "all_sensors": shared.summary(result.whole, real),
                 "truth_given": real is not None,
                 "files": files,
             }

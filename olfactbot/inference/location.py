@@ -1,9 +1,9 @@
-"""The answer: whether there is a source, where and how strong, and what may be wrong with that."""
+"""The answer: which sources there are, if any, and what may be wrong with that."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,23 +12,21 @@ from olfactbot.inference.mcmc import Chains
 from olfactbot.inference.posterior import Posterior
 from olfactbot.inference.priors import Box
 from olfactbot.inference.region import Region
-from olfactbot.inference.timing import Timing
+from olfactbot.inference.source_estimate import Event, Source, SourceEstimate
 from olfactbot.io.coordinates import LocalFrame
 
-COLUMNS = ("x_m", "y_m", "z_m", "rate_g_s")
+if TYPE_CHECKING:
+    from pandas import Timestamp
+
 SIDES = ("west", "south", "east", "north")
 LEAST_LOG_ODDS = math.log(20)
 LEAST_EXPLAINED, WELL_EXPLAINED = 0.1, 0.4
 EDGE_WIDTH, EDGE_SHARE = 0.04, 0.25
 """It is at the edge if this outer part of the box holds this share of the samples."""
 VAGUE_SHARE = 0.25
-
-
-class Source(NamedTuple):
-    x_m: float
-    y_m: float
-    z_m: float = math.nan
-    rate_g_s: float = math.nan
+OPEN_QUESTIONS = {"episode", "inconclusive", "unexplained", "blind"}
+"""With one of these warnings, finding no source does not show that there is none."""
+UNEXPLAINED = "Some raised readings are explained by no source in the box. Check the wind and the box."
 
 
 class Errors(NamedTuple):
@@ -52,7 +50,32 @@ class Fit:
     floor: float
     """Below this, differences matter little."""
     explained: float
-    timing: Timing | None = None
+
+
+class Sensitivity(NamedTuple):
+    """The smallest steady source that would have been seen, at places all over the box."""
+
+    places_m: Floats
+    rates_g_s: Floats
+    """Infinite where no sensor was ever downwind."""
+
+    @property
+    def seen_share(self) -> float:
+        return float(np.isfinite(self.rates_g_s).mean())
+
+    @property
+    def limit_g_s(self) -> float:
+        """It holds at nine in ten of the places that were seen."""
+        seen = self.rates_g_s[np.isfinite(self.rates_g_s)]
+        return float(np.quantile(seen, 0.9)) if len(seen) else math.nan
+
+
+class Timeline(NamedTuple):
+    """For each step of time, the most gas that any sensor read, and the most that the sources predict."""
+
+    times_s: Floats
+    observed: Floats
+    predicted: Floats
 
 
 @dataclass(frozen=True)
@@ -60,23 +83,66 @@ class Location:
     model: str
     box: Box
     posterior: Posterior
-    """Its samples weigh the same. The rate is in mg/s, and NaN if the readings cannot give it."""
+    """Of the strongest source, or of the one that came nearest to being detected."""
     fit: Fit
+    sources: tuple[SourceEstimate, ...]
+    """From the strongest to the weakest."""
     chains: Chains | None = None
+    doubts: dict[str, str] = field(default_factory=dict)
+    """Warnings that only the solver could know of."""
+    faults: dict[str, str] = field(default_factory=dict)
+    sensitivity: Sensitivity | None = None
+    timeline: Timeline | None = None
+    readings: int | None = None
     walls: tuple[bool, ...] = (False,) * 4
     """Which of the box's SIDES are walls, beyond which no source can be."""
     frame: LocalFrame | None = None
     """Where on Earth x and y are, if that is known."""
+    epoch: "Timestamp | None" = None
+
+    @classmethod
+    def of_one(cls, model: str, box: Box, posterior: Posterior, fit: Fit) -> "Location":
+        """For a model of one steady source, which is detected if it is likely and explains the readings."""
+        is_detected = posterior.log_odds > LEAST_LOG_ODDS and fit.explained > LEAST_EXPLAINED
+        sources = (SourceEstimate(posterior, box, posterior.log_odds),) * is_detected
+        return cls(model, box, posterior, fit, sources)
+
+    @property
+    def detected(self) -> bool:
+        return bool(self.sources)
+
+    @property
+    def verdict(self) -> str:
+        """One of "source", "no_source" and "inconclusive"."""
+        if self.detected:
+            return "source"
+        return "inconclusive" if OPEN_QUESTIONS & self.warnings.keys() else "no_source"
 
     @cached_property
+    def _first(self) -> SourceEstimate:
+        return (
+            self.sources[0]
+            if self.sources
+            else SourceEstimate(self.posterior, self.box, self.posterior.log_odds)
+        )
+
+    @property
     def samples(self) -> Floats:
-        """Equally weighted rows of COLUMNS."""
-        theta = self.posterior.theta.source(0)
-        return np.column_stack([theta.positions_m, theta["rate"] / 1000])
+        """Equally weighted rows of the strongest source's x_m, y_m, z_m and rate_g_s."""
+        return self._first.samples
+
+    @property
+    def estimate(self) -> Source:
+        """The strongest source's median. It means something only if a source is `detected`."""
+        return self._first.estimate
+
+    @property
+    def region(self) -> Region:
+        return self._first.region
 
     @property
     def log_odds(self) -> float:
-        """The logarithm of the Bayes factor for a source over none."""
+        """The logarithm of the Bayes factor for the sources over none."""
         return self.posterior.log_odds
 
     @property
@@ -85,40 +151,81 @@ class Location:
         return {name: self.posterior.median(name) for name, a in self.posterior.theta.items() if a.ndim == 1}
 
     @property
-    def detected(self) -> bool:
-        return self.log_odds > LEAST_LOG_ODDS and self.fit.explained > LEAST_EXPLAINED
-
-    @cached_property
-    def estimate(self) -> Source:
-        """The posterior's median. It means something only if a source is `detected`."""
-        return Source(*self.posterior.estimate_m, *np.median(self.samples[:, 2:], axis=0).tolist())
-
-    @cached_property
-    def region(self) -> Region:
-        return self.posterior.region(np.array(self.box[:2]))
+    def events(self) -> list[tuple[int, Event]]:
+        """Every source's, in order of time, each with its source's number from 1."""
+        numbered = [(number, each) for number, source in enumerate(self.sources, 1) for each in source.events]
+        return sorted(numbered, key=lambda pair: pair[1].start_s)
 
     @cached_property
     def warnings(self) -> dict[str, str]:
         """A sentence for each doubt, under a short name."""
-        if not self.detected:
-            return self._doubts_of_nothing()
-        found, timing = {}, self.fit.timing
-        if timing and timing.unsteady:
-            found["unsteady"] = (
-                f"The source seems not to have run all the time, so its rate reads low. {timing} Locate it "
-                "again on that stretch."
-            )
+        return (self._doubts_of_sources() if self.detected else self._doubts_of_nothing()) | self.doubts
+
+    def errors(self, truth: Source) -> Errors:
+        """Of the source that is nearest to this one."""
+        found = self._nearest(truth).estimate
+        ratio = found.rate_g_s / truth.rate_g_s
+        return Errors(math.dist(found[:2], truth[:2]), abs(found.z_m - truth.z_m), max(ratio, 1 / ratio))
+
+    def summary(self, truth: Source | None = None) -> dict[str, Any]:
+        """For JSON. With no source, all that would describe one is None."""
+        source = self._placed(self._first) | {"parameters": self.parameters}
+        if truth:
+            is_held = bool(self._nearest(truth).region.holds(np.array(truth[:2]))[0])
+            source |= self.errors(truth)._asdict() | {"truth_in_region": is_held}
+        result = {"detected": self.detected, "verdict": self.verdict}
+        result |= source if self.detected else dict.fromkeys(source)
+        result |= {"sources": [self._described(each) for each in self.sources]}
+        result |= {"events": [{"source": number} | self._dated(each) for number, each in self.events]}
+        if self.frame:
+            result["origin"] = self.frame.named_degrees(0, 0)
+        if limit := self.sensitivity:
+            result |= {"detection_limit_g_s": limit.limit_g_s, "seen_share": limit.seen_share}
+        result |= {"model": self.model, "log_bayes_factor": self.log_odds, "explained": self.fit.explained}
+        if chains := self.chains:
+            result |= {"converged": chains.converged, "r_hat": chains.r_hat}
+            result |= {"effective_samples": chains.effective_size}
+        result |= {"readings": self.readings or round(self.fit.counts.sum()), "box": self.box._asdict()}
+        return without_nan(result | {"faulty_sensors": self.faults, "warnings": self.warnings})
+
+    def _nearest(self, truth: Source) -> SourceEstimate:
+        return min(self.sources or [self._first], key=lambda each: math.dist(each.estimate[:2], truth[:2]))
+
+    def _placed(self, source: SourceEstimate) -> dict[str, Any]:
+        return source.summary() | (self.frame.named_degrees(*source.estimate[:2]) if self.frame else {})
+
+    def _described(self, source: SourceEstimate) -> dict[str, Any]:
+        found = self._placed(source) | {"log_bayes_factor": source.log_odds, "sensors": source.sensors}
+        if source.events:
+            found["mass_kg"] = sum(each.mass_kg for each in source.events)
+        if source.candidates:
+            found |= {"candidate": source.candidate, "candidate_chances": dict(source.candidates)}
+        return found
+
+    def _dated(self, event: Event) -> dict[str, Any]:
+        if self.epoch is None:
+            return event._asdict()
+        start, end = ((self.epoch + np.timedelta64(round(each), "s")).isoformat() for each in event[:2])
+        return {"start": start, "end": end} | event._asdict()
+
+    def _doubts_of_sources(self) -> dict[str, str]:
+        found = {}
         if self.fit.explained < WELL_EXPLAINED:
             found["poor_fit"] = (
-                f"The fit is poor: it explains {self.fit.explained:.0%} of how the readings vary. There may "
-                "be several sources, an unsteady one, or air that the model does not describe."
+                f"The fit is poor: it explains {max(self.fit.explained, 0):.0%} of how the readings vary. "
+                "There "
+                "may be other sources, or air that the model does not describe."
             )
-        if edges := self._edges():
-            found["at_edge"] = (
-                f"The estimate is at the box's {' and '.join(edges)} edge. Widen `box` that way."
-            )
-        if self.region.area_m2 > VAGUE_SHARE * np.ptp(self.box[:2], axis=1).prod():
-            found["vague"] = "The region covers much of the box. Add sensors, or readings in other winds."
+        for number, source in reversed(list(enumerate(self.sources, 1))):
+            whose = f"Source {number}'s" if len(self.sources) > 1 else "The"
+            if edges := self._edges(source):
+                found["at_edge"] = (
+                    f"{whose} estimate is at the box's {' and '.join(edges)} edge. Widen `box` that way."
+                )
+            if source.region.area_m2 > VAGUE_SHARE * np.ptp(self.box[:2], axis=1).prod():
+                found["vague"] = (
+                    f"{whose} region covers much of the box. Add sensors, or readings in other winds."
+                )
         if self.chains and not self.chains.converged:
             found["unconverged"] = (
                 f"The chains have not converged (R-hat {self.chains.r_hat:.2f}, effective sample size "
@@ -126,57 +233,22 @@ class Location:
             )
         return found
 
-    def errors(self, truth: Source) -> Errors:
-        found = self.estimate
-        ratio = found.rate_g_s / truth.rate_g_s
-        return Errors(math.dist(found[:2], truth[:2]), abs(found.z_m - truth.z_m), max(ratio, 1 / ratio))
-
-    def summary(self, truth: Source | None = None) -> dict[str, Any]:
-        """For JSON. With no source, all that would describe one is None."""
-        spans = np.percentile(self.samples, [5, 95], axis=0).T.tolist()
-        source: dict[str, Any] = self.estimate._asdict()
-        if self.frame:
-            source |= self.frame.named_degrees(*self.estimate[:2])
-        source |= {"region_radius_m": self.region.radius_m, "region_area_m2": self.region.area_m2}
-        source |= {"intervals": dict(zip(COLUMNS, spans, strict=True)), "parameters": self.parameters}
-        if truth:
-            source |= self.errors(truth)._asdict() | {
-                "truth_in_region": bool(self.region.holds(np.array(truth[:2]))[0])
-            }
-        result = {"detected": self.detected} | (source if self.detected else dict.fromkeys(source))
-        result |= {"model": self.model, "log_bayes_factor": self.log_odds, "explained": self.fit.explained}
-        if self.frame:
-            result |= {"origin": asdict(self.frame)}
-        if chains := self.chains:
-            result |= {
-                "converged": chains.converged,
-                "r_hat": chains.r_hat,
-                "effective_samples": chains.effective_size,
-            }
-        return without_nan(
-            result
-            | {"readings": round(self.fit.counts.sum()), "box": self.box._asdict(), "warnings": self.warnings}
-        )
-
     def _doubts_of_nothing(self) -> dict[str, str]:
         fit = self.fit
-        if fit.timing and fit.timing.brief:
-            return {"episode": f"There was gas, but only briefly. {fit.timing} Try that stretch alone."}
-        if self.log_odds <= LEAST_LOG_ODDS and np.mean(fit.observed > 3 * fit.floor) <= 0.02:
+        if OPEN_QUESTIONS - {"blind"} & self.doubts.keys():
+            return {}
+        if self.log_odds <= LEAST_LOG_ODDS and np.mean(fit.observed > 2 * fit.floor) <= 0.01:
             return {}
         if fit.explained > WELL_EXPLAINED:
             return {
                 "inconclusive": "Some readings are raised as a source would raise them, but too few to rule "
                 "out a glitch. Add sensors, or more readings from each."
             }
-        return {
-            "unexplained": "Some readings are raised, but no steady source in the box explains them. Check "
-            "the wind and the box, or try a shorter stretch of time."
-        }
+        return {"unexplained": UNEXPLAINED}
 
-    def _edges(self) -> list[str]:
+    def _edges(self, source: SourceEstimate) -> list[str]:
         low, high = np.transpose(self.box[:2])
-        shares = (self.samples[:, :2] - low) / (high - low)
+        shares = (source.samples[:, :2] - low) / (high - low)
         crowded = np.hstack([shares < EDGE_WIDTH, shares > 1 - EDGE_WIDTH]).mean(axis=0) > EDGE_SHARE
         return [side for side, at, wall in zip(SIDES, crowded, self.walls, strict=True) if at and not wall]
 

@@ -1,15 +1,19 @@
 """Metropolis-Hastings on several chains at once, for a prior that is a standard normal.
 
-Annealed particles first find the posterior's modes, and its evidence. Chains start from them and make two
+Annealed particles first find the posterior's modes. Chains start from them and make two
 moves a step. One proposes a fresh draw from a mixture fitted to the samples so far, which can cross the whole
 posterior or change mode. The other is a short step shaped by the same mixture, which still works where
-that fits badly. The mixture is frozen while the samples that count are drawn.
+that fits badly. The mixture is frozen while the samples that count are drawn. Those samples and the
+fresh draws give the evidence, by bridge sampling (Meng and Wong 1996).
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
 
 from olfactbot.arrays import Floats
 from olfactbot.inference.convergence import effective_size, r_hat
@@ -37,8 +41,15 @@ class Effort(NamedTuple):
 
 
 USUAL = Effort()
-ROUGH = Effort(((10, 1), (10, 1)), 40, 0)
-"""Enough for a median."""
+ROUGH = Effort(((10, 1), (10, 1), (20, 2)), 30, 0)
+"""Enough for a median, and for the evidence."""
+
+
+class Guess(NamedTuple):
+    """Where the leading standard normals probably are. It guides the search, and not the posterior."""
+
+    centres: Floats
+    scales: Floats
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,8 @@ class Chains:
     draws: Floats
     """Shape (steps, chains, parameters)."""
     log_evidence: float
+    log_likelihood: float
+    """Its mean over the posterior."""
     r_hat: float
     effective_size: float
 
@@ -55,7 +68,11 @@ class Chains:
 
 
 def fit(
-    model: SourceModel[M], measurements: M, rng: np.random.Generator, effort: Effort = USUAL
+    model: SourceModel[M],
+    measurements: M,
+    rng: np.random.Generator,
+    effort: Effort = USUAL,
+    guess: Guess | None = None,
 ) -> tuple[Posterior, Floats, Chains]:
     """Fit a model to a whole record at once.
 
@@ -63,7 +80,7 @@ def fit(
         The posterior, in which every source has a `rate`; the mean prediction; and the chains.
     """
     likelihood = model.likelihood(measurements)
-    chains = sample(likelihood.of_normals, model.prior.size, rng, effort)
+    chains = sample(likelihood.of_normals, model.prior.size, rng, effort, guess)
     draws = rng.permutation(chains.draws.reshape(-1, model.prior.size))[:SAMPLES]
     rates, predicted = [], np.zeros(len(measurements))
     for batch in likelihood.batches(draws):
@@ -77,19 +94,33 @@ def fit(
 
 
 def sample(
-    log_likelihood: LogLikelihood, size: int, rng: np.random.Generator, effort: Effort = USUAL
+    log_likelihood: LogLikelihood,
+    size: int,
+    rng: np.random.Generator,
+    effort: Effort = USUAL,
+    guess: Guess | None = None,
 ) -> Chains:
-    particles = Particles(size, PARTICLES, rng).anneal(log_likelihood, MOVES)
-    earlier, log_evidence = particles.normals, particles.log_evidence
+    centres, scales = np.zeros(size), np.ones(size)
+    if guess:
+        centres[: len(guess.centres)], scales[: len(guess.scales)] = guess
+    particles = Particles(size, PARTICLES, rng).anneal(lambda z: log_likelihood(centres + scales * z), MOVES)
+    earlier = centres + scales * particles.normals
     points = earlier[rng.choice(PARTICLES, CHAINS, replace=False)]
     for length, components in effort.warm_up:
-        draws = _walk(log_likelihood, points, earlier, components, length, rng)
+        draws, _ = _walk(log_likelihood, points, earlier, components, length, rng)
         points, earlier = draws[-1], np.vstack([earlier[::2], draws.reshape(-1, size)])
     for retry in range(effort.retries + 1):
-        draws = _walk(log_likelihood, points, earlier, COMPONENTS, effort.steps * (2 + retry) // 2, rng)
+        steps = effort.steps * (2 + retry) // 2
+        draws, log_evidence = _walk(log_likelihood, points, earlier, COMPONENTS, steps, rng)
         points, earlier = draws[-1], draws.reshape(-1, size)
         leading = np.moveaxis(draws, 2, 0)[:REPORTED]
-        chains = Chains(draws, log_evidence, max(map(r_hat, leading)), min(map(effective_size, leading)))
+        chains = Chains(
+            draws,
+            log_evidence,
+            float(log_likelihood(draws[:: len(draws) // 8].reshape(-1, size)).mean()),
+            max(map(r_hat, leading)),
+            min(map(effective_size, leading)),
+        )
         if chains.converged:
             break
     return chains
@@ -102,7 +133,8 @@ def _walk(
     components: int,
     steps: int,
     rng: np.random.Generator,
-) -> Floats:
+) -> tuple[Floats, float]:
+    """The chains' draws, and the logarithm of the evidence."""
     mixture = Mixture(earlier[rng.permutation(len(earlier))[:MOST_FITTED]], components, rng)
 
     def merit(normals: Floats) -> Floats:
@@ -117,9 +149,17 @@ def _walk(
     # Fresh draws do not depend on where a chain is, so all are scored in one go.
     fresh = mixture.draw(steps * len(points), rng)
     draws, fresh_merits = fresh.reshape(steps, *points.shape), merit(fresh).reshape(steps, -1)
+    held_merits = np.empty_like(fresh_merits)
     for step in range(steps):
         choose(draws[step], fresh_merits[step])
         nearby = mixture.nudge(points, rng.uniform(*STRIDES, len(points)), rng)
         choose(nearby, merit(nearby))
-        draws[step] = points
-    return draws
+        draws[step], held_merits[step] = points, merits
+
+    def imbalance(log_ratio: float) -> float:
+        return float(expit(fresh_merits - log_ratio).sum() - expit(log_ratio - held_merits).sum())
+
+    bridged = brentq(
+        imbalance, held_merits.min() - 100, max(held_merits.max(), fresh_merits.max()) + 100, xtol=0.01
+    )
+    return draws, bridged - points.shape[1] / 2 * math.log(math.tau)

@@ -1,7 +1,7 @@
 """What a model of a source is fitted to, whether a car drove to get it or a file held it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,21 +38,17 @@ class Measurements(Columns):
     def __len__(self) -> int:
         return len(self.values)
 
-
-class Members(NamedTuple):
-    """The readings behind the means."""
-
-    numbers: Ints
-    """Of the mean that each went into."""
-    mg_m3: Floats
-    times_s: Floats | None
+    def running(self, source: int) -> Floats | None:
+        """That source's rate during each measurement, as a share of its usual one. None if it is steady."""
+        return None
 
 
 @dataclass(frozen=True, eq=False)
 class Means(Measurements):
     """Readings averaged over one place and one wind, in mg/m³ above the background, and in order of place."""
 
-    numbers: Ints
+    cells: Ints
+    """The number of each one's place and wind."""
     sensors: Ints
     ends_m: Floats
     """The far end of a beam. For a point sensor, the point again."""
@@ -61,16 +57,29 @@ class Means(Measurements):
     speeds_m_s: Floats
     """The harmonic mean, since gas dilutes in proportion to the speed."""
     stability: Floats
+    veers_rad: Floats
+    """How far the wind usually turned in a minute at the time, or 0 if that is not known."""
     mg_m3_per_unit: Floats
+    noisiness: Floats
+    """Its sensor's noise over the usual."""
+    wind_responses: Floats
+    """By how many standard deviations its sensor follows the wind, as gas does and a fault does not."""
+    periods: Ints
+    """Means with one number are from times when the same sources ran."""
+    activity: Floats
+    """A column for each source, or one for them all."""
     noise_mg_m3: float
     """Of one reading."""
     doubt_mg_m3: float
     """How much of what was taken for background may be gas."""
-    members: Members
 
-    def nodes(self) -> tuple[Floats, Ints]:
+    def running(self, source: int) -> Floats | None:
+        shares = self.activity[:, min(source, self.activity.shape[1] - 1)]
+        return None if (shares == 1).all() else shares.astype(np.float32)
+
+    def nodes(self, per_beam: int = NODES_PER_BEAM) -> tuple[Floats, Ints]:
         """Points at which to predict, in order of their means, and the mean that each belongs to."""
-        counts = np.where((self.points_m != self.ends_m).any(axis=1), NODES_PER_BEAM, 1)
+        counts = np.where((self.points_m != self.ends_m).any(axis=1), per_beam, 1)
         owners = np.repeat(np.arange(len(self)), counts)
         along = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners] + 0.5) / counts[owners]
         return self.points_m[owners] + along[:, None] * (self.ends_m - self.points_m)[owners], owners

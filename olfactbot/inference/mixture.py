@@ -1,6 +1,7 @@
 """A few Student's t distributions fitted to samples: a stand-in for a posterior, cheap to draw from."""
 
 import numpy as np
+from scipy.special import gammaln
 
 from olfactbot.arrays import Floats, Ints
 
@@ -16,6 +17,8 @@ class Mixture:
         """Expectation-maximisation, from slices along a random mix of the first two parameters."""
         count, size = samples.shape
         self._power = (DEGREES_OF_FREEDOM + size) / 2
+        self._log_scale = gammaln(self._power) - gammaln(DEGREES_OF_FREEDOM / 2)
+        self._log_scale -= size / 2 * np.log(np.pi * DEGREES_OF_FREEDOM)
         overall = np.atleast_2d(np.cov(samples.T)) + 1e-12 * np.eye(size)
         ranks = np.argsort(np.argsort(samples[:, :2] @ rng.standard_normal(min(size, 2))))
         shares = np.eye(components)[:, ranks * components // count]
@@ -53,8 +56,7 @@ class Mixture:
         return self._centres[chosen] + kept + self._scatter(chosen, strides * stretches, rng)
 
     def log_density(self, points: Floats) -> Floats:
-        """Up to a constant."""
-        return np.log(np.exp(self._log_parts(self._squares(points))).sum(axis=0))
+        return np.log(np.exp(self._log_parts(self._squares(points))).sum(axis=0) + 1e-300) + self._log_scale
 
     def _scatter(self, chosen: Ints, stretches: Floats, rng: np.random.Generator) -> Floats:
         normals = rng.standard_normal((len(chosen), self._centres.shape[1]))

@@ -147,6 +147,7 @@ class Likelihood:
         self._density = model.noise.of(measurements)
         if model.sources:
             self.coupling = model.forward.at(measurements)
+            self._couplings = [self._while_running(measurements, number) for number in range(model.sources)]
 
     def __call__(self, theta: Theta) -> Floats:
         _, log_prior, predicted = self._predict(theta)
@@ -174,9 +175,22 @@ class Likelihood:
         extra = self._model.log_prior
         return np.concatenate([self(theta) + (extra(theta) if extra else 0) for theta in batches])
 
+    def _while_running(self, measurements: Measurements, source: int) -> Coupling:
+        if (shares := measurements.running(source)) is None:
+            return self.coupling
+        on = np.flatnonzero(shares)
+        own = self._model.forward.at(measurements.select(on))
+
+        def coupling(theta: Theta) -> Prediction:
+            s_m3 = np.zeros((theta.samples, self._count), np.float32)
+            s_m3[:, on] = own(theta).mean * shares[on]
+            return Prediction(s_m3)
+
+        return coupling
+
     def _predict(self, theta: Theta) -> tuple[Floats, Floats | float, Prediction]:
         if not self._model.sources:
             return np.empty((0, theta.samples)), 0.0, Prediction(np.zeros((theta.samples, self._count)))
-        couplings = [self.coupling(theta.source(number)) for number in range(self._model.sources)]
+        couplings = [each(theta.source(number)) for number, each in enumerate(self._couplings)]
         rates, log_prior = self._model.rates(theta, couplings)
         return rates, log_prior, reduce(Prediction.plus, map(Prediction.times, couplings, rates))

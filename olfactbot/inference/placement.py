@@ -23,7 +23,7 @@ RATE_FACTORS = np.geomspace(0.003, 30, 17)
 """A locator is not told the rate, and easily takes a source far from the sensors for a weak one nearby."""
 RATE_SPREAD, SCATTER = 2.0, 0.35
 """A release is within this factor of the usual rate, and its readings scatter by this share."""
-CLEAN_SD, PLUME_SD = 0.37, 0.55
+CLEAN_SD, PLUME_SD = 0.3, 0.4
 """What `locate` usually infers from a few readings."""
 MOST_SWEEPS = 3
 DRAWS = 64
@@ -76,7 +76,7 @@ def _prepare(wind: SyntheticReleases, rng: np.random.Generator) -> tuple[Any, ..
     """The arguments of `_errors_m`. Their chance parts stay the same for every layout that is tried."""
     shape = releases, candidates = wind.release_floors.shape
     cases = (wind.lattice_floors[:, None] * RATE_FACTORS[:, None]).reshape(-1, candidates)
-    variances = variance(cases, CLEAN_SD, PLUME_SD).astype(np.float32)
+    variances = variance(cases, CLEAN_SD**2, PLUME_SD**2).astype(np.float32)
     factors = RATE_SPREAD ** rng.uniform(-1, 1, (releases, 1)) * rng.lognormal(0, SCATTER, shape)
     read = wind.release_floors * factors + rng.normal(0, 1 / FLOOR_IN_NOISES, shape)
     cases_m = np.repeat(wind.lattice_m[:, :2], len(RATE_FACTORS), axis=0)

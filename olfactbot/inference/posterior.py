@@ -52,6 +52,14 @@ class Posterior:
         """Equally weighted samples."""
         return self.theta.select(systematic(self.weights, count, rng.random()))
 
+    def blurred(self, sd_m: float, bounds_m: Floats, rng: np.random.Generator) -> "Posterior":
+        """The same with its places scattered, within a row of low and high for x and for y."""
+        theta = Theta(self.theta)
+        for name, (low_m, high_m) in zip(("x_m", "y_m"), bounds_m, strict=True):
+            moved_m = np.abs(theta[name] + rng.normal(0, sd_m, theta[name].shape) - low_m) + low_m
+            theta[name] = np.maximum(high_m - np.abs(high_m - moved_m), low_m)
+        return replace(self, theta=theta)
+
     def _quantile(self, values: Floats, share: float) -> float:
         order = np.argsort(values)
         return float(values[order[np.searchsorted(np.cumsum(self.weights[order])[:-1], share)]])

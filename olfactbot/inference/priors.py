@@ -4,6 +4,7 @@ Samplers see each parameter as a standard normal, which has no edges and needs n
 """
 
 from collections.abc import Mapping
+from itertools import permutations
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -38,7 +39,8 @@ class LogNormal(NamedTuple):
     """Of the logarithm."""
 
 
-Distributions = Mapping[str, Uniform | LogUniform | Normal | LogNormal]
+Distribution = Uniform | LogUniform | Normal | LogNormal
+Distributions = Mapping[str, Distribution]
 
 
 class Box(NamedTuple):
@@ -68,11 +70,16 @@ class Theta(dict[str, Floats]):
         return Theta({name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]})
 
     def relabelled(self) -> "Theta":
-        """Sources are interchangeable, so each sample's are put in order along their main axis."""
+        """Sources are interchangeable, so each sample's are put in the order that best matches the rest."""
         if len(self["x_m"]) == 1:
             return self
-        places_m = self.positions_m[..., :2]
-        order = np.argsort(places_m @ np.linalg.eigh(np.cov(places_m.reshape(-1, 2).T))[1][:, -1], axis=0)
+        places_m, orders = self["x_m"] + 1j * self["y_m"], np.array([*permutations(range(len(self["x_m"])))])
+        centres_m = places_m[:, 0]
+        for _ in range(2):
+            distances_m = np.abs(places_m - centres_m[:, None, None])
+            order = orders[sum(distances_m[n, orders[:, n]] for n in range(len(centres_m))).argmin(axis=0)].T  # type: ignore[union-attr]
+            matched_m = np.take_along_axis(places_m, order, 0)
+            centres_m = np.median(matched_m.real, axis=1) + 1j * np.median(matched_m.imag, axis=1)
         return Theta({name: np.take_along_axis(a, order, 0) if a.ndim > 1 else a for name, a in self.items()})
 
     def pack(self, kind: type[T]) -> T:

@@ -89,7 +89,7 @@ class Tracker:
         rates_mg_s = theta["rate"] * (hits.threshold or 0) * mg_m3_per_unit / peak_s_m3
         theta = Theta(theta, rate=rates_mg_s, peak_hits=theta["rate"][0])
         del theta["false_hits"]
-        return Location("buoyant", self._box, replace(posterior, theta=theta), fit)
+        return Location.of_one("buoyant", self._box, replace(posterior, theta=theta), fit)
 
 
 def track(survey: Survey, box: Box, hits: Hits, rng: np.random.Generator) -> Location:

@@ -96,7 +96,7 @@ def read_car_log(table: Table, given: Given, needs_wind: bool, site: "Site | Non
         background=given.background or 0.0,
         noise=NOISE_PPM if given.noise is None else given.noise,
         frame=frame_of(table, given),
-        lag_s=given.lag_s,
+        lag_s=given.lag_s or 0.0,
     )
 
 

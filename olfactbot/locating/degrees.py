@@ -6,7 +6,7 @@ import numpy as np
 
 from olfactbot.arrays import Floats
 from olfactbot.errors import UserError
-from olfactbot.inference.location import Source
+from olfactbot.inference.source_estimate import Source
 from olfactbot.io.coordinates import LocalFrame
 from olfactbot.readings.columns import Given
 from olfactbot.readings.places import REACH_M, too_far

@@ -13,7 +13,8 @@ import numpy as np
 from olfactbot.errors import UserError
 from olfactbot.files import claim_folder
 from olfactbot.hardware.faults import CarFault
-from olfactbot.inference.location import Location, Source
+from olfactbot.inference.location import Location
+from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.buoyant import Hits, Tracker
 from olfactbot.locating.feeds import Feed, Rows
 from olfactbot.locating.problem import box_around, make_box

@@ -14,7 +14,7 @@ from olfactbot.locating import buoyant
 from olfactbot.locating.buoyant import Hits
 from olfactbot.locating.degrees import true_source
 from olfactbot.locating.problem import Problem
-from olfactbot.locating.results import FILES, MAP, RECORD, SUMMARY, TRACK, LocateResult, save
+from olfactbot.locating.results import EVENTS, FILES, MAP, RECORD, SUMMARY, TRACK, LocateResult, save
 from olfactbot.readings.columns import Given, Tables
 from olfactbot.readings.inputs import as_list
 
@@ -71,14 +71,15 @@ def locate(
     out: str | Path | None = None,
     overwrite: bool = False,
 ) -> LocateResult:
-    """Estimate a source's position and rate from readings, or say that they show none.
+    """Estimate the sources' positions, rates and times from readings, or say that they show none.
 
     Args:
         readings: A table, as a file or a DataFrame; a list of tables; or the folder of a search.
         box: Where the source may be: the least and greatest x, then y, in metres. By default, the site, or
             around the sensors.
         box_deg: The same in degrees: the south, north, west and east edges.
-        model: "gaussian", "adjoint" or "buoyant". By default, the one that the other arguments imply.
+        model: "gaussian", "adjoint", "room" or "buoyant". By default, the one that the readings and the other
+            arguments imply.
         site: The scenario of the room or site, for the adjoint model.
         heights_m: The source's height, or its lowest and highest, in a list.
         sensors: A table of each sensor's name, x_m and y_m or lat and lon, and z_m.
@@ -143,7 +144,7 @@ def locate(
     if not 1 <= effort <= MOST_EFFORT:
         raise UserError(f"`effort` is {effort}. Give 1 to {MOST_EFFORT}.")
     model = "buoyant" if hits else model
-    folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
+    folder = None if out is None else claim_folder(Path(out), [*FILES, EVENTS], overwrite)
     problem = Problem.read(readings, given, model, as_site(site), box, heights_m, box_deg)
     frame = problem.survey.frame
     real = true_source(truth, truth_deg, frame, given)
@@ -160,6 +161,7 @@ def locate(
     if folder:
         read = [path for path in as_list(readings) if isinstance(path, str | Path)]
         extras = {RECORD: "received_s", TRACK: "spread_m"} | ({} if frame else {MAP: "FeatureCollection"})
+        extras |= {} if result.events else {EVENTS: "mass_kg"}
         set_aside(folder / SUMMARY, extras, read)
         save(folder, result, real, result.room)
     return result

@@ -10,10 +10,10 @@ import numpy as np
 from olfactbot.arrays import Floats, Ints
 from olfactbot.errors import UserError
 from olfactbot.files import claim_folder
-from olfactbot.inference.location import Source
 from olfactbot.inference.mcmc import ROUGH
 from olfactbot.inference.placement import SyntheticReleases, choose
 from olfactbot.inference.priors import Box, Uniform
+from olfactbot.inference.source_estimate import Source
 from olfactbot.inference.student_noise import FLOOR_IN_NOISES
 from olfactbot.locating.problem import Problem, make_box
 from olfactbot.locating.site import SECTOR_DEG, Site

@@ -11,22 +11,25 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.gaussian import require_wind
 from olfactbot.errors import UserError, suggest
-from olfactbot.inference.gain import by_gain, model_of_means
-from olfactbot.inference.location import Fit, Location
-from olfactbot.inference.mcmc import USUAL, Effort, fit
+from olfactbot.inference.gain import model_of_means
+from olfactbot.inference.location import Location
+from olfactbot.inference.mcmc import USUAL, Effort
 from olfactbot.inference.measurements import Means
 from olfactbot.inference.model import SourceModel
 from olfactbot.inference.open_plume import OpenPlume
+from olfactbot.inference.place_prior import PlacePrior
 from olfactbot.inference.priors import Box, Uniform
-from olfactbot.inference.student_noise import StudentNoise
-from olfactbot.inference.timing import timing
 from olfactbot.locating.car_log import is_car_log, read_car_log
 from olfactbot.locating.degrees import box_in_metres
+from olfactbot.locating.record import Record
+from olfactbot.locating.room import is_room, locate_in_room
+from olfactbot.locating.solve import solve
 from olfactbot.readings.candidates import Candidates
 from olfactbot.readings.columns import FARTHEST_M, Given, Tables
+from olfactbot.readings.faults import stuck, warnings_of
 from olfactbot.readings.inputs import Inputs, as_list, read_tables
+from olfactbot.readings.lag import estimate_lag_s, without_lag
 from olfactbot.readings.loading import join_survey
-from olfactbot.readings.means import average
 from olfactbot.readings.survey import Survey
 from olfactbot.tables import Table
 from olfactbot.tables.notices import say
@@ -34,7 +37,7 @@ from olfactbot.tables.notices import say
 if TYPE_CHECKING:
     from olfactbot.locating.site import Site
 
-MODELS = ("gaussian", "buoyant", "adjoint")
+MODELS = ("gaussian", "buoyant", "adjoint", "room")
 HIGHEST_M, CAR_HIGHEST_M = 5.0, 0.5
 MARGIN = 0.5
 """With no box given, it reaches this share of the sensors' span beyond them."""
@@ -62,6 +65,7 @@ class Problem:
         box_deg: Sequence[float] | None = None,
     ) -> "Problem":
         """Read a table, a list of tables or the folder of a search. The parameters are those of `locate`."""
+        is_free = model is None and site is None
         model = model or ("adjoint" if site and site.has_own_flow else "gaussian")
         if model not in MODELS:
             raise UserError(f"'{model}' is not a model. {suggest(model, MODELS)}")
@@ -72,7 +76,15 @@ class Problem:
         if driven := is_car_log(table):
             survey = read_car_log(table, given, model == "gaussian", site)
         else:
-            survey = join_survey(inputs, given, needs_wind=model == "gaussian", raw=model == "buoyant")
+            survey = join_survey(inputs, given, model == "gaussian" and not is_free, raw=model == "buoyant")
+            if is_free and is_room(survey.settled()):
+                say(
+                    f"{table.path}: took this for a room with no known airflow. If it is not, give the wind "
+                    "and `model='gaussian'`."
+                )
+                model = "room"
+            elif is_free and survey.winds_m_s is None:
+                join_survey(inputs, given, needs_wind=True)
         if site and survey.frame and given.origin is None:
             raise UserError(
                 f"The positions are in degrees, but {site.scenario.name} is in metres. Give the latitude and "
@@ -85,44 +97,63 @@ class Problem:
             survey = replace(survey, winds_m_s=None)
         if model == "gaussian":
             _check_open_ground(survey, table.path, floor_m)
-        usual = site.box if site else box_around(np.vstack([survey.points_m, survey.ends_m]))
+        candidates = Candidates.of(inputs.candidates, given, survey.frame) if inputs.candidates else None
+        listed_m = [np.nan_to_num(candidates.points_m)] if candidates else []
+        usual = site.box if site else box_around(np.vstack([survey.points_m, survey.ends_m, *listed_m]))
         found = make_box(usual, box_in_metres(box, box_deg, survey.frame, given), heights_m)
         if heights_m is None and (driven or model != "adjoint"):
-            highest_m = CAR_HIGHEST_M if driven else min(HIGHEST_M, *np.ptp(found[:2], axis=1) / 4)
+            highest_m = max(np.ptp(found[:2], axis=1).min() / 4, survey.points_m[:, 2].max() - floor_m)
+            highest_m = CAR_HIGHEST_M if driven else min(HIGHEST_M, float(highest_m))
             found = found._replace(z_m=Uniform(floor_m, floor_m + highest_m * (model != "buoyant")))
         if model == "gaussian" and found.z_m.low < 0:
             raise UserError("`heights_m` is below the ground, which the Gaussian plume puts at 0. Raise it.")
-        candidates = Candidates.of(inputs.candidates, given, survey.frame) if inputs.candidates else None
+        if candidates:
+            _check_in_box(candidates, found)
         return cls(survey, found, model, site, candidates)
 
-    def source_model(self) -> tuple[SourceModel[Means], Means]:
-        """The model, and the means that it is to be fitted to."""
+    def pose(self, survey: Survey) -> tuple[Record, SourceModel[Means]]:
+        """Some of the readings as a record, and the model of one source in it."""
         if self.model == "gaussian":
-            plume = OpenPlume(means := average(self.survey))
-            return model_of_means(means, self.box, plume, plume.usual_s_m3), means
+            plume = OpenPlume((record := Record(survey)).steady)
+            return record, model_of_means(record.steady, self.box, plume, plume.usual_s_m3)
         assert self.site
-        most = MOST_PASSED_PLACES if self.survey.moves() else MOST_FIXED_PLACES
-        return self.site.model(average(self.survey, most), self.box)
+        most = MOST_PASSED_PLACES if survey.moves() else MOST_FIXED_PLACES
+        record = Record(survey, most)
+        if (lost := self.site.outside(record.steady)).any():
+            record = Record(survey.select(~lost[record.cells]), most)
+        return record, self.site.model(record.steady, self.box)
 
     def solve(self, rng: np.random.Generator, effort: Effort = USUAL) -> Location:
-        model, means = self.source_model()
-        posterior, predicted_mg_m3, chains = fit(by_gain(model, means), means, rng, effort)
-        predicted_mg_m3 -= posterior.theta["false_background_mg_m3"].mean()
-        noise = StudentNoise(means)
-        fitted = Fit(
-            sensors=[self.survey.names[sensor] for sensor in means.sensors],
-            points_m=means.points_m,
-            ends_m=means.ends_m,
-            counts=means.counts,
-            observed=means.values / means.mg_m3_per_unit,
-            predicted=predicted_mg_m3 / means.mg_m3_per_unit,
-            unit=self.survey.unit,
-            floor=noise.floor_mg_m3 / float(means.mg_m3_per_unit.mean()),
-            explained=noise.explained(means, predicted_mg_m3),
-            timing=timing(means, predicted_mg_m3, noise.floor_mg_m3),
+        """Find the sources, with any model but the buoyant one."""
+        survey, known = (
+            self.survey.settled(),
+            self.candidates or Candidates([], np.empty((0, 3)), np.empty(0)),
         )
-        found = Location(self.model, self.box, posterior, fitted, chains)
-        return replace(found, walls=self.site.walls(self.box)) if self.site else found
+        is_stuck, faults = stuck(survey)
+        if is_stuck.all():
+            is_stuck, faults = ~is_stuck, {}
+        survey = survey.select(~is_stuck) if faults else survey
+        if (lag_s := survey.lag_s) is None and survey.moves() and (lag_s := estimate_lag_s(survey)):
+            say(
+                f"The sensors seem to lag by {lag_s:.2g} s, which was undone. Give `lag_s` if you know "
+                "better."
+            )
+        survey = without_lag(survey, lag_s) if lag_s else survey
+        prior = PlacePrior(self.box, self.model == "gaussian", known.points_m, known.radii_m)
+        if self.model == "room":
+            found = locate_in_room(survey, prior, known.names, rng, effort)
+        else:
+            found, more = solve(self.model, survey, self.pose, prior, known.names, rng, effort)
+            faults = more | faults
+        return replace(
+            found,
+            faults={name: fault.kind for name, fault in faults.items()},
+            doubts=found.doubts | warnings_of(faults, found.detected),
+            readings=len(self.survey),
+            walls=self.site.walls(self.box) if self.site else found.walls,
+            frame=survey.frame,
+            epoch=survey.epoch,
+        )
 
 
 def _readings(paths: Tables, given: Given) -> list[Table]:
@@ -159,6 +190,20 @@ def make_box(usual: Box, box: Sequence[float] | None, heights_m: Sequence[float]
     if len(heights_m) not in (1, 2) or not -FARTHEST_M < heights_m[0] <= heights_m[-1] < FARTHEST_M:
         raise UserError("`heights_m` needs the source's height in metres, or LOW,HIGH with the lower first.")
     return usual._replace(z_m=Uniform(float(heights_m[0]), float(heights_m[-1])))
+
+
+def _check_in_box(candidates: Candidates, box: Box) -> None:
+    low_m, high_m = np.transpose(box)
+    if len(
+        outside := np.flatnonzero(
+            ((candidates.points_m < low_m) | (candidates.points_m > high_m)).any(axis=1)
+        )
+    ):
+        raise UserError(
+            f"The candidate '{candidates.names[outside[0]]}' is not where a source is looked for. Widen "
+            "`box` or "
+            "`heights_m`, or take it off the list."
+        )
 
 
 def _check_open_ground(survey: Survey, path: Path, floor_m: float) -> None:

@@ -17,7 +17,7 @@ from olfactbot.inference.gain import model_of_means
 from olfactbot.inference.known_flow import KnownFlow
 from olfactbot.inference.measurements import Means
 from olfactbot.inference.model import SourceModel
-from olfactbot.inference.priors import Box, Theta, Uniform
+from olfactbot.inference.priors import Box, LogNormal, Theta, Uniform
 from olfactbot.rooms.interpolation import weights
 from olfactbot.scenarios import Scenario, load_scenario
 from olfactbot.scenarios.air import build_room
@@ -26,6 +26,8 @@ from olfactbot.tables.notices import say
 SECTOR_DEG = 15
 """Winds are solved this far apart, counting from the scenario's own."""
 FINER = 1.5
+MODEL_SD = LogNormal(0.3, 1.0)
+"""A solved flow may be exact, as in a simulation, or far off."""
 
 
 class Site:
@@ -95,16 +97,16 @@ class Site:
         cells, shares = weights(transport.grid, points_m)
         return shares.any(axis=1) & (transport.aired.ravel()[cells] | (shares == 0)).all(axis=1)
 
-    def model(self, means: Means, box: Box) -> tuple[SourceModel[Means], Means]:
-        """The adjoint model, and those of the means that were taken in the site's air."""
-        means, flow = self._in_air(means), KnownFlow(self._flows, self.adjoint)
+    def model(self, means: Means, box: Box) -> SourceModel[Means]:
+        """The adjoint model of one source."""
+        flow = KnownFlow(self._flows, self.adjoint)
         places = Theta(zip(Box._fields, box.draw(500, np.random.default_rng(0)).T, strict=True))
         peaks = flow.at(means)(places).mean.max(axis=1)
         if not peaks.any():
             raise UserError(
                 "No gas from the box reaches a sensor. Check `box` and `heights_m` against the site."
             )
-        return model_of_means(means, box, flow, float(np.quantile(peaks[peaks > 0], 0.75))), means
+        return model_of_means(means, box, flow, float(np.quantile(peaks[peaks > 0], 0.75)), MODEL_SD)
 
     def _flows(self, means: Means) -> tuple[Ints, Floats]:
         """Means with no wind of their own take the scenario's. Speed only scales a turbulent flow."""
@@ -113,7 +115,8 @@ class Site:
             windy, self.speed_m_s / means.speeds_m_s, 1
         )
 
-    def _in_air(self, means: Means) -> Means:
+    def outside(self, means: Means) -> Bools:
+        """Which of the means were not taken in the site's air. It says so if any were not."""
         (nodes_m, owners), (turns, _) = means.nodes(), self._flows(means)
         lost = np.zeros(len(means), bool)
         for turn in set(turns.tolist()):
@@ -125,4 +128,4 @@ class Site:
             if lost.mean() > 0.5:
                 raise UserError(f"There are mostly {what}. Give positions in the site's own coordinates.")
             say(f"Left out {means.counts[lost].sum():,.0f} {what}.")
-        return means.select(~lost)
+        return lost

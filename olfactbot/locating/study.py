@@ -12,9 +12,10 @@ from olfactbot.dispersion.adjoint import ForwardResponse
 from olfactbot.errors import UserError
 from olfactbot.files import claim_folder
 from olfactbot.inference.gain import by_gain
-from olfactbot.inference.location import Errors, Location, Source, without_nan
+from olfactbot.inference.location import Errors, Location, without_nan
 from olfactbot.inference.mcmc import ROUGH, fit
 from olfactbot.inference.priors import Box, Uniform
+from olfactbot.inference.source_estimate import Source
 from olfactbot.inference.student_noise import StudentNoise
 from olfactbot.locating.problem import Problem, make_box
 from olfactbot.locating.site import Site
@@ -95,8 +96,8 @@ def study(
 ) -> Study:
     """Without `truth`, subsets are scored against the estimate from all the sensors."""
     survey, rng = problem.survey, np.random.default_rng(seed)
-    if problem.model == "buoyant":
-        raise UserError("A study needs the gaussian or the adjoint model.")
+    if problem.model not in ("gaussian", "adjoint"):
+        raise UserError("A study needs the gaussian or the adjoint model. Give the wind, or `site`.")
     if not 1 <= subsets <= MOST_SUBSETS:
         raise UserError(f"`subsets` is {subsets}. Give 1 to {MOST_SUBSETS:,}.")
     folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
@@ -149,7 +150,8 @@ def _by_agreement(problem: Problem, whole: Location, truth: Source) -> tuple[Int
 
     One that neither reads nor expects gas agrees trivially, and comes last in both.
     """
-    model, means = problem.source_model()
+    record, model = problem.pose(problem.survey)
+    means = record.steady
     *place_m, rate_g_s = np.where(np.isnan(truth), whole.estimate, truth)
     # A faulty sensor may have drawn the estimate away, so the plume is fitted again at the true place.
     known = {name: Uniform(at, at) for name, at in zip(Box._fields, place_m, strict=True)}

@@ -5,8 +5,8 @@ import numpy as np
 from olfactbot.arrays import Floats
 from olfactbot.dispersion.adjoint import ForwardResponse
 from olfactbot.errors import UserError
-from olfactbot.inference.location import Source
 from olfactbot.inference.priors import Box, Uniform
+from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.site import SECTOR_DEG, Site
 from olfactbot.readings.survey import Survey
 

@@ -1,4 +1,4 @@
-"""A located source: the map with its marginals, and predicted against observed."""
+"""Located sources: the map with its marginals, predicted against observed, and the timeline."""
 
 from pathlib import Path
 
@@ -6,23 +6,29 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import NullFormatter
 
 from olfactbot.arrays import Floats
-from olfactbot.inference.location import Fit, Location, Source
+from olfactbot.inference.location import Fit, Location
+from olfactbot.inference.source_estimate import Source
 from olfactbot.plots.floor import draw_floor
-from olfactbot.plots.style import BLUE, GAS_COLOURS, GREEN, GREY, INK, RED, picture
+from olfactbot.plots.style import BLUE, GAS_COLOURS, GREEN, GREY, INK, PLAIN, RED, UNITS, colour_of, picture
+from olfactbot.plots.timeline import draw_timeline
 from olfactbot.rooms.plan import FloorPlan
 from olfactbot.rooms.room import Room
 
 BINS = 50
-UNITS = {"mg_m3": "mg/m³", "ug_m3": "µg/m³", "μg_m3": "µg/m³"}
-PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 
 
 def draw_location(path: Path, location: Location, truth: Source | None, room: Room | None) -> None:
-    with picture(path, (12, 7)) as figure:
-        left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(3, 2))[0]
+    timeline_in = 2.2 + 0.2 * len(location.sources) if location.timeline else 0
+    with picture(path, (12, 7 + timeline_in)) as figure:
+        upper, *lower = figure.subfigures(
+            1 + bool(timeline_in), 1, squeeze=False, height_ratios=(7, timeline_in)[: 1 + bool(timeline_in)]
+        )[:, 0]
+        if lower:
+            draw_timeline(lower[0], location)
+        left, right = upper.subfigures(1, 2, squeeze=False, width_ratios=(3, 2))[0]
         panels = right.subplot_mosaic([["z", "rate"], ["fit", "fit"]], height_ratios=(1, 2.6))
         (top, corner), (plan, side) = left.subplots(
             2, 2, width_ratios=(6, 1), height_ratios=(1, 6), sharex="col", sharey="row"
@@ -31,23 +37,25 @@ def draw_location(path: Path, location: Location, truth: Source | None, room: Ro
         _map(plan, location, truth, room)
         _fit(panels["fit"], location.fit)
         for axes, column in zip((top, side, panels["z"], panels["rate"]), range(4), strict=True):
-            values = location.samples[:, column]
-            if location.detected and np.ptp(values) > 0:
+            values = [each.samples[:, column] for each in location.sources]
+            if values and np.ptp(np.concatenate(values)) > 0:
                 _marginal(axes, values, column, [*(truth or ()), *[np.nan] * 4][column])
             else:
                 axes.set_axis_off()
         panels["z"].set_xlabel("height (m)")
         panels["rate"].set_xlabel("rate (g/s)")
-        left.legend(*plan.get_legend_handles_labels(), loc="outside lower center", ncols=5)
+        left.legend(*plan.get_legend_handles_labels(), loc="outside lower center", ncols=4)
         figure.suptitle(_title(location), x=0.01, ha="left")
 
 
 def _title(location: Location) -> str:
+    doubts = "".join(f"  [{name.replace('_', ' ')}]" for name in location.warnings)
     if not location.detected:
-        return "No source detected"
+        return "No source detected" if location.verdict == "no_source" else f"Inconclusive{doubts}"
+    if len(location.sources) > 1:
+        return f"{len(location.sources)} sources{doubts}"
     x_m, y_m, _, rate_g_s = location.estimate
     rate = "" if np.isnan(rate_g_s) else f", {rate_g_s:.3g} g/s"
-    doubts = "".join(f"  [{name.replace('_', ' ')}]" for name in location.warnings)
     region = f"90% region of equal-area radius {location.region.radius_m:.3g} m"
     return f"Source at ({x_m:.2f}, {y_m:.2f}) m{rate}; {region}{doubts}"
 
@@ -80,11 +88,26 @@ def _map(axes: Axes, location: Location, truth: Source | None, room: Room | None
         zorder=3,
         label="sensors (darker: more gas)",
     )
-    if location.detected:
-        axes.plot(*location.samples[:, :2].T, ".", color=BLUE, markersize=2, alpha=0.15, zorder=4)
-        outlines = LineCollection(location.region.outlines_m(), colors=BLUE, zorder=5, label="90% region")
+    for number, source in enumerate(location.sources, 1):
+        colour, hidden = colour_of(number), "_" * (number > 1)
+        axes.plot(*source.samples[:, :2].T, ".", color=colour, markersize=2, alpha=0.15, zorder=4)
+        outlines = LineCollection(
+            source.region.outlines_m(), colors=colour, zorder=5, label=f"{hidden}90% region"
+        )
         axes.add_collection(outlines)
-        axes.plot(*location.estimate[:2], "+", color=RED, markersize=12, mew=2, zorder=6, label="estimate")
+        axes.plot(
+            *source.estimate[:2], "+", color=RED, markersize=12, mew=2, zorder=6, label=f"{hidden}estimate"
+        )
+        if name := ": ".join([str(number)] * (len(location.sources) > 1) + [source.candidate or ""]).strip(
+            ": "
+        ):
+            axes.annotate(
+                name, source.estimate[:2], (8, 8), textcoords="offset points", weight="bold", zorder=7
+            )
+    if not location.detected and location.sensitivity:
+        unseen_m = location.sensitivity.places_m[np.isinf(location.sensitivity.rates_g_s), :2]
+        if len(unseen_m):
+            axes.plot(*unseen_m.T, "x", color=GREY, markersize=3, label="no sensor was downwind")
     if truth:
         axes.plot(*truth[:2], "*", color=GREEN, mec="white", markersize=14, zorder=6, label="truth")
 
@@ -100,20 +123,18 @@ def _map(axes: Axes, location: Location, truth: Source | None, room: Room | None
     )
 
 
-def _marginal(axes: Axes, values: Floats, column: int, truth: float) -> None:
-    upright = column != 1
+def _marginal(axes: Axes, sources: list[Floats], column: int, truth: float) -> None:
+    upright, values = column != 1, np.concatenate(sources)
     edges = (
         np.geomspace(values.min(), values.max(), BINS)
         if column == 3
-        else np.histogram_bin_edges(values, BINS)
+        else np.histogram_bin_edges(values, BINS * min(len(sources), 3))
     )
-    axes.stairs(
-        np.histogram(values, edges)[0],
-        edges,
-        orientation="vertical" if upright else "horizontal",
-        fill=True,
-        color=BLUE,
-    )
+    for number, own in enumerate(sources, 1):
+        orientation, colour = "vertical" if upright else "horizontal", colour_of(number)
+        axes.stairs(
+            np.histogram(own, edges)[0], edges, orientation=orientation, fill=True, color=colour, alpha=0.8
+        )
     if np.isfinite(truth):
         (axes.axvline if upright else axes.axhline)(truth, color=GREEN)
     (axes.yaxis if upright else axes.xaxis).set_visible(False)

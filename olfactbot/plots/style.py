@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import FuncFormatter
 
 from olfactbot.files import atomic
 
@@ -18,6 +19,8 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e0
 INK, GREY = "#222222", "#8a8f98"
 GAS_COLOURS = "YlOrBr"
 WIND_COLOURS = "Blues"
+UNITS = {"mg_m3": "mg/m³", "ug_m3": "µg/m³", "μg_m3": "µg/m³"}
+PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, PURPLE, SKY]),
@@ -32,6 +35,11 @@ STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "axes.formatter.use_mathtext": False,
 }
+
+
+def colour_of(source: int) -> str:
+    """Counting from 1."""
+    return (BLUE, PURPLE, ORANGE, SKY, GREEN, RED)[(source - 1) % 6]
 
 
 class Picture(Figure):

@@ -9,11 +9,11 @@ import math
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints, number_rows
-from olfactbot.inference.measurements import Means, Members
-from olfactbot.readings.background import excess
+from olfactbot.inference.measurements import Means
+from olfactbot.readings.background import Excess
 from olfactbot.readings.survey import Survey
 
-MOST_MEANS = 1000
+MOST_MEANS, MOST_PLACES = 1500, 1000
 FEW_PLACES = 150
 """So few are never merged, however many means their winds make."""
 FINEST_SECTOR_DEG, WIDEST_SECTOR_DEG = 5.0, 15.0
@@ -23,49 +23,85 @@ NEUTRAL = 3
 STIRRING_M_S = 0.3
 
 
-def average(survey: Survey, most_places: int = MOST_MEANS) -> Means:
-    """Sectors of wind widen, and then neighbouring places merge, until few enough means are left."""
-    above, winds = excess(survey), survey.winds_m_s
-    places, groups = _group(survey, most_places)
-    members = Members(groups, above.values * survey.mg_m3_per_unit, survey.times_s)
-    counts = np.bincount(groups).astype(float)
+class Averager:
+    """Sorts a survey into cells of one place and one wind.
 
-    def mean(values: np.ndarray) -> Floats:
-        return np.bincount(groups, values) / counts
+    Sectors of wind widen, and then neighbouring places merge, until few enough cells are left.
+    """
 
-    firsts = np.unique(groups, return_index=True)[1]
-    points_m, ends_m = (
-        _centres(places, corner)[places[firsts]] for corner in (survey.points_m, survey.ends_m)
-    )
-    headings, speeds_m_s = np.zeros(len(counts), complex), np.ones(len(counts))
-    if winds is not None:
-        units = np.exp(1j * np.angle(winds))
-        headings = mean(units.real) + 1j * mean(units.imag)
-        speeds_m_s = 1 / mean(1 / np.maximum(np.abs(winds), STIRRING_M_S))
-    usual = float(survey.mg_m3_per_unit.mean())
-    return Means(
-        values=mean(members.mg_m3),
-        numbers=np.arange(len(counts)),
-        counts=counts,
-        sensors=survey.sensors[firsts],
-        points_m=points_m,
-        ends_m=ends_m,
-        headings=headings,
-        speeds_m_s=speeds_m_s,
-        stability=np.full(len(counts), NEUTRAL) if survey.stability is None else mean(survey.stability),
-        mg_m3_per_unit=mean(survey.mg_m3_per_unit),
-        noise_mg_m3=above.noise * usual,
-        doubt_mg_m3=above.doubt * usual,
-        members=members,
-    )
+    def __init__(
+        self, survey: Survey, wind_responses: Floats, veers_rad: Floats, most_places: int = MOST_PLACES
+    ) -> None:
+        self._wind_responses, self._veers_rad = wind_responses, veers_rad
+        self._survey, winds = survey, survey.winds_m_s
+        self._places, self.cells = _group(survey, most_places)
+        self._corners_m = [_centres(self._places, corner) for corner in (survey.points_m, survey.ends_m)]
+        self._units = np.zeros(len(survey), complex) if winds is None else np.exp(1j * np.angle(winds))
+        self._s_m = np.ones(len(survey)) if winds is None else 1 / np.maximum(np.abs(winds), STIRRING_M_S)
+
+    @staticmethod
+    def cells_of(survey: Survey, most_places: int) -> Ints:
+        """The number of each reading's cell."""
+        return _group(survey, most_places)[1]
+
+    def __call__(self, above: Excess, activity: Floats | None = None) -> Means:
+        """Average the readings' excess over the background.
+
+        Args:
+            above: That excess.
+            activity: A row for each reading, with each source's rate then as a share of its usual one.
+                Readings are averaged only with others from when the same sources ran, and those from when
+                none did are left out. By default all are used.
+        """
+        survey = self._survey
+        if activity is None:
+            activity = np.ones((len(survey), 1))
+        patterns = (activity > 0) @ 2 ** np.arange(activity.shape[1])
+        rows = np.flatnonzero(patterns)
+        periods = _renumber(patterns[rows])
+        groups = _renumber(self.cells[rows] * (periods.max() + 1) + periods)
+        counts, firsts = np.bincount(groups).astype(float), np.empty(groups.max() + 1, int)
+        firsts[groups] = np.arange(len(rows))
+
+        def mean(values: np.ndarray) -> Floats:
+            return np.bincount(groups, values[rows]) / counts
+
+        usual, (points_m, ends_m) = survey.mg_m3_per_unit.mean(), self._corners_m
+        return Means(
+            points_m=points_m[self._places[rows[firsts]]],
+            values=mean(above.values * survey.mg_m3_per_unit),
+            counts=counts,
+            cells=self.cells[rows[firsts]],
+            sensors=survey.sensors[rows[firsts]],
+            ends_m=ends_m[self._places[rows[firsts]]],
+            headings=mean(self._units.real) + 1j * mean(self._units.imag),
+            speeds_m_s=1 / mean(self._s_m),
+            stability=np.full(len(counts), NEUTRAL) if survey.stability is None else mean(survey.stability),
+            veers_rad=mean(self._veers_rad),
+            mg_m3_per_unit=mean(survey.mg_m3_per_unit),
+            noisiness=np.ones(len(counts))
+            if above.noises is None or not above.noise
+            else np.maximum(above.noises / above.noise, 1)[survey.sensors[rows[firsts]]],
+            wind_responses=self._wind_responses[survey.sensors[rows[firsts]]],
+            periods=periods[firsts],
+            activity=np.column_stack([mean(each) for each in activity.T]),
+            noise_mg_m3=float(above.noise * usual),
+            doubt_mg_m3=float(above.doubt * usual),
+        )
+
+
+def _renumber(keys: Ints) -> Ints:
+    """From 0 up, in order. For small keys this is much quicker than sorting."""
+    return (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
 
 
 def _group(survey: Survey, most_places: int) -> tuple[Ints, Ints]:
-    """The number of each reading's place, and of its mean."""
+    """The number of each reading's place, and of its cell."""
     corners, winds = np.hstack([survey.points_m, survey.ends_m]), survey.winds_m_s
-    exact = places = number_rows(list(corners.T))
+    # Two sensors at one place are kept apart, since one of them may be faulty.
+    exact = places = number_rows([*corners.T, *[survey.sensors] * (len(survey.names) < FEW_PLACES)])
     distinct = corners[np.unique(exact, return_index=True)[1]]
-    cell_m, sector_deg = np.ptp(distinct, axis=0).max() / 1000, FINEST_SECTOR_DEG
+    cell_m, sector_deg = np.ptp(distinct, axis=0).max() / 1000 + 1e-9, FINEST_SECTOR_DEG
     if winds is not None:
         degrees, speeds = np.angle(winds, deg=True) + 180, np.digitize(np.abs(winds), SPEED_STEPS_M_S)
     while True:
@@ -73,13 +109,10 @@ def _group(survey: Survey, most_places: int) -> tuple[Ints, Ints]:
             if winds is None:
                 return places, places
             sectors = math.ceil(360 / sector_deg) + 1
-            keys = (places * sectors + (degrees // sector_deg).astype(int)) * (
-                len(SPEED_STEPS_M_S) + 1
-            ) + speeds
-            used = np.bincount(keys) > 0
-            widest = sector_deg >= WIDEST_SECTOR_DEG
-            if used.sum() <= MOST_MEANS or (widest and places.max() < FEW_PLACES):
-                return places, (np.cumsum(used) - 1)[keys]
+            keys = (places * sectors + (degrees // sector_deg).astype(int)) * (len(SPEED_STEPS_M_S) + 1)
+            cells, widest = _renumber(keys + speeds), sector_deg >= WIDEST_SECTOR_DEG
+            if cells.max() < MOST_MEANS or (widest and places.max() < FEW_PLACES):
+                return places, cells
             if not widest:
                 sector_deg += 2.5
                 continue

@@ -28,6 +28,29 @@ def hits_from(sources_m, rng, count=150):
     return Measurements(points_m, rng.poisson(means).astype(float), np.ones(count))
 
 
+def means_of(points_m, mg_m3, readings, headings, speed_m_s, noise_mg_m3):
+    one, numbers = np.ones(len(mg_m3)), np.arange(len(mg_m3))
+    return Means(
+        points_m=points_m,
+        values=mg_m3,
+        counts=readings * one,
+        cells=numbers,
+        sensors=numbers,
+        ends_m=points_m,
+        headings=headings,
+        speeds_m_s=speed_m_s * one,
+        stability=3 * one,
+        veers_rad=0 * one,
+        mg_m3_per_unit=one,
+        noisiness=one,
+        wind_responses=0 * one,
+        periods=0 * numbers,
+        activity=one[:, None],
+        noise_mg_m3=noise_mg_m3,
+        doubt_mg_m3=0.0,
+    )
+
+
 def test_the_filter_and_the_chains_give_one_posterior_and_one_evidence():
     rng = np.random.default_rng(0)
     hits = hits_from([(3, 5)], rng)
@@ -52,13 +75,11 @@ def test_two_sources_are_placed_and_are_likelier_than_one():
 
 
 def test_the_outdoor_model_gives_one_answer_online_and_at_once():
-    rng, one = np.random.default_rng(4), np.ones(60)
+    rng = np.random.default_rng(4)
     points_m, headings = rng.uniform((-40, -40, 2), (40, 40, 2), (60, 3)), np.exp(1j * rng.uniform(-1, 1, 60))
     plume = GaussianResponse(3.0, np.angle(headings), Width(0.3, 0.85), Width(0.15, 0.8))
     mg_m3 = 500 * plume(np.array([[-20.0, 5, 1]]), points_m)[0] * rng.lognormal(0, 0.2, 60)
-    means = Means(
-        points_m, mg_m3, 10 * one, one, one, points_m, headings, 3 * one, 3 * one, one, 0.01, 0.0, None
-    )
+    means = means_of(points_m, mg_m3, 10, headings, 3, 0.01)
     forward = OpenPlume(means)
     model = model_of_means(
         means, Box(Uniform(-50, 50), Uniform(-50, 50), Uniform(0, 3)), forward, forward.usual_s_m3
@@ -99,8 +120,7 @@ def test_the_evidence_for_no_source_is_its_integral():
 
 def test_the_noise_of_means_is_a_density_raised_to_its_stated_power():
     def mean_of(mg_m3):
-        one, point_m = np.ones(1), np.zeros((1, 3))
-        return Means(point_m, mg_m3 * one, 4 * one, one, one, point_m, one, one, one, one, 0.1, 0.0, None)
+        return means_of(np.zeros((1, 3)), np.array([mg_m3]), 4, np.ones(1), 1, 0.1)
 
     noise = StudentNoise(mean_of(5.0))
     prior = SourceModel({}, None, noise, sources=0).prior

@@ -16,7 +16,7 @@ from olfactbot.calibration.linear import LinearCalibration
 from olfactbot.dispersion.buoyant import BuoyantResponse
 from olfactbot.errors import UserError
 from olfactbot.inference.hit_filter import HitFilter
-from olfactbot.inference.location import Source
+from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.buoyant import Hits
 from olfactbot.locating.feeds import Rows, growing_file, serial_port
 from olfactbot.locating.live import follow

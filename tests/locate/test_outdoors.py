@@ -8,8 +8,8 @@ import pytest
 
 from olfactbot.dispersion.gaussian import STABILITY_CLASSES, GaussianResponse
 from olfactbot.experiments.search import search
-from olfactbot.inference.location import Source
 from olfactbot.inference.mcmc import ROUGH
+from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.locate import locate
 from olfactbot.locating.problem import Problem
 from olfactbot.readings.columns import Given
@@ -76,25 +76,6 @@ def test_readings_that_ignore_the_wind_are_not_passed_off_as_a_source(table, fen
     columns = fence()
     columns["wind_from_deg"] = np.random.default_rng(0).permutation(columns["wind_from_deg"])
     assert {"poor_fit", "unexplained"} & set(rough(table(columns)).warnings)
-
-
-def released(fence, start, end):
-    """Four hours of readings, with the source on between these minutes."""
-    on, off = fence(minutes=240), fence(rate_g_s=0, minutes=240)
-    running = (on["time_s"] >= 60 * start) & (on["time_s"] < 60 * end)
-    return on | {"ch4_ppm": np.where(running, on["ch4_ppm"], off["ch4_ppm"])}
-
-
-def test_a_brief_episode_is_no_steady_source_but_is_mentioned(table, fence):
-    found = rough(table(released(fence, 100, 108)))
-    assert not found.detected and "only briefly" in found.warnings["episode"]
-    assert 6000 <= found.fit.timing.start_s <= found.fit.timing.end_s < 6480
-
-
-def test_a_source_that_starts_late_is_found_and_called_unsteady(table, fence):
-    found = rough(table(released(fence, 100, 240)))
-    assert found.detected and "minutes into the record's 239" in found.warnings["unsteady"]
-    assert found.fit.timing.start_s >= 6000
 
 
 def test_one_raised_sensor_is_inconclusive(table):

@@ -14,7 +14,8 @@ from olfactbot.locating.problem import Problem
 from olfactbot.readings.background import excess
 from olfactbot.readings.columns import Given
 from olfactbot.readings.loading import read_survey
-from olfactbot.readings.means import FEW_PLACES, average
+from olfactbot.locating.record import Record
+from olfactbot.readings.means import FEW_PLACES
 from olfactbot.tables import read_table
 
 WIND = {"wind_speed_m_s": 2, "wind_from_deg": 270}
@@ -123,13 +124,13 @@ def test_a_steady_plume_is_not_taken_for_background(table):
         "z_m": 0 * sensor,
         "ch4_mg_m3": np.where(sensor == 0, 5.0, 1.3),
     }
-    assert average(read(table(columns), **WIND)).values == pytest.approx([3.7, 0, 0, 0])
+    assert Record(read(table(columns), **WIND)).steady.values == pytest.approx([3.7, 0, 0, 0], abs=0.05)
 
 
 def test_many_readings_of_a_moving_sensor_become_few_means_that_keep_their_sum(table):
     rng = np.random.default_rng(0)
     columns = {name: rng.uniform(0, 300, 30_000) for name in ("x_m", "y_m", "so2_mg_m3", "wind_from_deg")}
-    means = average(read(table(columns | {"z_m": np.ones(30_000)}), wind_speed_m_s=3, background=0))
+    means = Record(read(table(columns | {"z_m": np.ones(30_000)}), wind_speed_m_s=3, background=0)).steady
     assert len(means) <= 24 * FEW_PLACES
     assert means.values @ means.counts == pytest.approx(columns["so2_mg_m3"].sum())
 

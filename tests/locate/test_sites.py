@@ -12,8 +12,8 @@ from olfactbot.dispersion.adjoint import ForwardResponse
 from olfactbot.errors import UserError
 from olfactbot.experiments.airflow import airflow
 from olfactbot.experiments.search import search
-from olfactbot.inference.location import Source
 from olfactbot.inference.placement import SyntheticReleases, choose
+from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.locate import locate
 from olfactbot.locating.place import place
 from olfactbot.locating.problem import Problem

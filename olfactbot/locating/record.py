@@ -1,0 +1,101 @@
+"""A survey made ready for fitting: freed of its background, sorted into cells, and cut into steps of time."""
+
+import numpy as np
+
+from olfactbot.arrays import Floats, Ints
+from olfactbot.inference.measurements import Means
+from olfactbot.inference.schedule import Steps
+from olfactbot.inference.student_noise import StudentNoise, calm_factors, levels
+from olfactbot.readings.background import excess
+from olfactbot.readings.means import MOST_PLACES, Averager
+from olfactbot.readings.survey import Survey
+from olfactbot.readings.wind_response import veers_rad, wind_response, with_wind_memory
+
+LEAST_STEPS, MOST_STEPS, MOST_STEP_READINGS, STEP_S = 10, 20_000, 150_000, 60.0
+READING_WEIGHT = 0.4
+"""Readings close in time share their errors."""
+
+
+class Record:
+    """Readings, and the same in the two forms that are fitted: means, and steps of time.
+
+    Args:
+        survey: The readings, background included.
+        most_places: Beyond so many, neighbouring places merge.
+    """
+
+    def __init__(self, survey: Survey, most_places: int = MOST_PLACES) -> None:
+        self.above, self.moves = excess(survey), survey.moves()
+        raised = levels(
+            self.above.values / (6 * self.above.noise + 0.003 * np.abs(self.above.values).max() + 1e-30)
+        )
+        veers = veers_rad(survey)
+        self.survey = survey = survey if self.moves else with_wind_memory(survey, raised)
+        self.wind_responses = (
+            np.full(len(survey.names), np.inf) if self.moves else wind_response(survey, raised)
+        )
+        self._averager, self.step_of = (
+            Averager(survey, self.wind_responses, veers, most_places),
+            self._number_steps(),
+        )
+        self._average()
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether it can show when a source ran. A moving sensor cannot tell when from where."""
+        return bool(self.step_of.any())
+
+    def means(self, activity: Floats) -> Means:
+        """From when some source ran. `activity` has a row for each step and a column for each source."""
+        return self._averager(self.above, activity[self.step_of])
+
+    def allow_for(self, gas_mg_m3: Floats) -> None:
+        """Take the background again, knowing how much gas the sources add to each reading."""
+        self.above = excess(self.survey, gas_mg_m3 / self.survey.mg_m3_per_unit)
+        self._average()
+
+    @property
+    def cells(self) -> Ints:
+        """Of each reading, as positions in `steady`."""
+        return self._averager.cells
+
+    def _average(self) -> None:
+        self.steady = means = self._averager(self.above)
+        noise = StudentNoise(means)
+        self.floor_mg_m3 = floor = noise.floor_mg_m3
+        if not self.is_timed:
+            ends = np.array([0, len(means)])
+            self.steps = Steps(means.values / floor, means.cells, ends, np.zeros(1), noise.powers)
+            return
+        assert self.survey.times_s is not None
+        keys, firsts, groups, counts = np.unique(
+            self.step_of * len(self.survey.names) + self.survey.sensors, True, True, True
+        )
+        mg_m3 = np.bincount(groups, self.above.values * self.survey.mg_m3_per_unit) / counts
+        starts = np.searchsorted(keys // len(self.survey.names), np.arange(self.step_of.max() + 2))
+        times_s = np.minimum.reduceat(self.survey.times_s[firsts], starts[:-1])
+        weights = READING_WEIGHT / np.maximum.reduceat(calm_factors(means)[self.cells[firsts]], starts[:-1])
+        self.steps = Steps(mg_m3 / floor, self.cells[firsts], starts, times_s, weights)
+
+    def _number_steps(self) -> Ints:
+        times_s, untimed = self.survey.times_s, np.zeros(len(self.survey), int)
+        if times_s is None or self.moves:
+            return untimed
+        distinct_s = np.unique(times_s)
+        if len(distinct_s) < LEAST_STEPS:
+            return untimed
+        sensors, own_s = (
+            len(self.survey.names),
+            [np.diff(times_s[rows]) for rows in self.survey.rows_by_sensor()],
+        )
+        if not len(own_s := np.concatenate(own_s)):
+            return untimed
+        logged_s = np.median(own_s) * len(times_s) / sensors
+        step_s = max(
+            np.median(own_s),
+            min(STEP_S, logged_s / 100),
+            logged_s / min(MOST_STEPS, MOST_STEP_READINGS / sensors),
+            1e-6,
+        )
+        steps = np.unique(np.floor((times_s - distinct_s[0]) / step_s + 0.01), return_inverse=True)[1]
+        return steps if steps.max() >= LEAST_STEPS - 1 else untimed
