@@ -1,130 +1,113 @@
 """`locate` on real releases, with its defaults and given only the readings and the box. Needs OLFACTBOT_DATA.
 
-Name any of prairie_grass, metec, ginninderra, no_source and building_wake to run only those.
+Name any of prairie_grass, metec, chilbolton, ginninderra, orebro, drone, joined and building_wake to run only
+those.
 """
 
 import logging
+import math
 import os
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.locate import locate
 from olfactbot.scenarios import Scenario
-from olfactbot.tables import Table, read_table, write_table
+from olfactbot.tables import read_table, write_table
 from olfactbot.units import ppm_per_mg_m3
 
 DATA = Path(os.environ["OLFACTBOT_DATA"])
-GINNINDERRA_BOX, METEC_BOX = (-80, 50, -70, 70), (-70, 70, -50, 50)
-Run = tuple[Path, tuple[float, ...], Source]
+METEC_AIR = {"pressure_kpa": 84.5, "temperature_c": 15}
+CORNERS = ["x_min", "x_max", "y_min", "y_max"]
 
 
-def listed_runs(name: str) -> Iterator[Run]:
-    columns = ["run", "x_m", "y_m", "rate_g_s", "x_min", "x_max", "y_min", "y_max"]
-    for run, x_m, y_m, rate_g_s, *box in read_table(DATA / name / "truth.csv").numbers(columns).tolist():
-        yield DATA / name / f"{run:.0f}.csv", tuple(box), Source(x_m, y_m, rate_g_s=rate_g_s)
+class Run(NamedTuple):
+    name: str
+    readings: Path | pd.DataFrame
+    box: tuple[float, ...]
+    sources: np.ndarray
+    """Rows of x, y and g/s."""
+    options: dict[str, Any]
 
 
-def part(table: Table, keep: np.ndarray, path: Path) -> Path:
-    """Some rows, without the columns that hold the truth."""
-    chosen = table.select(keep)
-    write_table(path, {name: chosen.text(name) for name in table.names if name not in ("run", "rate_g_s")})
-    return path
+def listed_runs(campaign: str) -> Iterator[Run]:
+    folder = DATA / campaign
+    boxes = {"orebro": (0, 6, 0, 5), "drone": (-0.2, 2.2, -0.2, 2.2)}
+    options = {"metec": METEC_AIR, "orebro": {"sensors": folder / "sensors.csv", "heights_m": (0, 2.5)}}
+    for name, rows in pd.read_csv(folder / "truth.csv", dtype={"run": str}).groupby("run", sort=False):
+        sources = rows.reindex(columns=["x_m", "y_m", "rate_g_s"]).dropna(subset="x_m").to_numpy()
+        box = boxes.get(campaign) or tuple(rows[CORNERS].iloc[0])
+        yield Run(name, folder / f"{name}.csv", box, sources, options.get(campaign, {}))
 
 
-def ginninderra_runs(names: tuple[str, ...], folder: Path) -> Iterator[Run]:
-    table = read_table(DATA / "ginninderra/readings.csv")
-    for name in names:
-        keep = np.array(table.text("run")) == name
-        truth = Source(-21.78, 21.09, 0.3, float(table.numbers(["rate_g_s"])[keep].mean()))
-        yield part(table, keep, folder / f"{name}.csv"), GINNINDERRA_BOX, truth
+def ginninderra_runs() -> Iterator[Run]:
+    table = pd.read_csv(DATA / "ginninderra/readings.csv")
+    for name in "on1", "on2", "off1", "off2":
+        rows = table[table.run == name]
+        sources = np.array([[-21.78, 21.09, rows.rate_g_s.mean()]])[: int("on" in name)]
+        yield Run(name, rows.drop(columns=["run", "rate_g_s"]), (-80, 50, -70, 70), sources, {})
 
 
-def scores(runs: Iterator[Run]) -> np.ndarray:
+def scores(runs: Iterator[Run]) -> pd.DataFrame:
+    """A row for each true source, scored against the nearest that was found."""
     rows = []
-    for path, box, truth in runs:
+    for run in runs:
         began = time.process_time()
-        found = locate(path, box)
-        seconds, errors = time.process_time() - began, found.errors(truth)
-        held = found.region.holds(np.array(truth[:2]))[0]
-        assert found.chains
-        rows.append(
-            [
-                errors.horizontal_m,
-                errors.rate_ratio,
-                found.region.radius_m,
-                seconds,
-                held,
-                found.detected,
-                found.chains.converged,
-            ]
-        )
-        print(
-            f"  {path.stem}: {errors.horizontal_m:.1f} m, "
-            f"rate x{found.estimate.rate_g_s / truth.rate_g_s:.2f}, "
-            f"radius {found.region.radius_m:.1f} m, {seconds:.1f} s, log odds {found.log_odds:.1f}",
-            *["outside"] * (not held),
-            *found.warnings,
-            flush=True,
-        )
-    return np.array(rows)
-
-
-def show(name: str, rows: np.ndarray) -> None:
-    (error_m, factor, radius_m, seconds), counts = np.median(rows[:, :4], axis=0), rows[:, 4:].sum(axis=0)
-    print(
-        f"{name}: medians {error_m:.1f} m, rate x{factor:.2f}, radius {radius_m:.1f} m, {seconds:.1f} s;",
-        end=" ",
-    )
-    print("of {} runs, {:.0f} held, {:.0f} detected, {:.0f} converged".format(len(rows), *counts))
-
-
-def no_source(folder: Path) -> None:
-    table = read_table(DATA / "metec/no_release.csv")
-    times = table.times("time_utc")
-    hours = (times - times.min()) / np.timedelta64(1, "h")
-    runs = [(path, box) for path, box, _ in ginninderra_runs(("off1", "off2"), folder)]
-    runs += [(table.path, METEC_BOX)]
-    for start in range(0, 20, 4):
-        keep = (start <= hours) & (hours < start + 4)
-        runs.append((part(table, keep, folder / f"no_release hours {start}-{start + 4}.csv"), METEC_BOX))
-    for path, box in runs:
-        found = locate(path, box)
-        what = (
-            "({:.1f}, {:.1f}), {:.1f} m up, {:.3f} g/s".format(*found.estimate)
-            if found.detected
-            else "nothing"
-        )
-        print(
-            f"  {path.stem}: {what}; log odds {found.log_odds:.1f}, explained {found.fit.explained:.2f}",
-            *found.warnings,
-            flush=True,
-        )
-    for path in table.path, DATA / "metec/20220511006.csv":
-        south_east(read_table(path))
-
-
-def south_east(table: Table) -> None:
-    """How often that sensor reads 1 ppm high, in winds from the pad that lies nearest to it."""
-    table = table.select(np.array(table.text("sensor")) == "SE")
-    (ppm, from_deg), times = table.numbers(["ch4_ppm", "wind_from_deg"]).T, table.times("time_utc")
-    ppm, hours = ppm - np.quantile(ppm, 0.15), (times - times.min()) / np.timedelta64(1, "h")
-    from_pad = (from_deg > 330) & (from_deg < 350)
-    for what, chosen in (
-        ("from 330-350°", from_pad),
-        ("from 330-350°, hours 4-16", from_pad & (hours >= 4) & (hours < 16)),
-        ("from 60-300°", (from_deg > 60) & (from_deg < 300)),
-    ):
-        if len(seen := ppm[chosen]):
-            print(
-                f"  {table.path.stem}, {what}: {np.sum(seen > 1)} of {len(seen)},",
-                f"median {np.median(seen):.1f} ppm",
+        found = locate(run.readings, run.box, **run.options)
+        print(f"  {run.name}: {len(found.sources)} of {len(run.sources)}, {found.verdict},", end=" ")
+        print(f"{time.process_time() - began:.1f} s", *found.warnings, *found.faults, end="")
+        for *place_m, rate_g_s in run.sources if found.detected else []:
+            nearest = min(found.sources, key=lambda each: math.dist(each.estimate[:2], place_m))
+            low, ratio, high = np.percentile(nearest.samples[:, 3] / rate_g_s, [5, 50, 95])
+            error_m, held = (
+                math.dist(nearest.estimate[:2], place_m),
+                nearest.region.holds(np.array(place_m))[0],
             )
+            rate_held = low < 1 < high if np.isfinite(ratio) else np.nan
+            rows.append([error_m, nearest.region.radius_m, ratio, max(ratio, 1 / ratio), held, rate_held])
+            print(f"; {error_m:.2f} m{'' if held else ' outside'}, rate x{ratio:.2f}", end="")
+        print(flush=True)
+    return pd.DataFrame(
+        rows, columns=["error", "radius", "ratio", "factor", "held", "rate_held"], dtype=float
+    )
+
+
+def show(name: str, rows: pd.DataFrame) -> None:
+    usual = rows.median()
+    print(
+        f"{name}: medians {usual.error:.2f} m, radius {usual.radius:.2f} m, rate x{usual.ratio:.2f} (off by",
+        f"x{usual.factor:.2f}); regions held {rows.held.sum():.0f} of {len(rows)},",
+        f"rates' intervals {rows.rate_held.sum():.0f} of {rows.rate_held.count()}",
+    )
+
+
+def joined() -> None:
+    """METEC's runs in one frame. An event is right if it is within 10 m, and shares 80% of the time."""
+    tables, releases = [], []
+    for run in listed_runs("metec"):
+        table, corner_m = pd.read_csv(run.readings, parse_dates=["time_utc"]), np.array(run.box[::2])
+        table[["x_m", "y_m"]] -= corner_m
+        tables.append(table)
+        releases.append((run.sources[0] - [*corner_m, 0], table.time_utc.min(), table.time_utc.max()))
+    began = time.process_time()
+    found, right = locate(pd.concat(tables), (0, 140, 0, 100), **METEC_AIR), 0
+    for source, *span in releases:
+        start_s, end_s = ((each - found.epoch).total_seconds() for each in span)
+        for number, event in found.events:
+            common_s = min(end_s, event.end_s) - max(start_s, event.start_s)
+            if common_s > 0.8 * max(end_s - start_s, event.end_s - event.start_s):
+                error_m = math.dist(found.sources[number - 1].estimate[:2], source[:2])
+                right += error_m < 10
+                print(f"  {span[0]:%d %H:%M}: {error_m:.1f} m, rate x{event.rate_g_s / source[2]:.2f}")
+    print(f"  {right} right of {len(found.events)} events, from {len(found.sources)} sources,", end=" ")
+    print(f"in {time.process_time() - began:.0f} s")
 
 
 def building_wake() -> None:
@@ -157,22 +140,21 @@ def building_wake() -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    wanted = sys.argv[1:] or ["prairie_grass", "metec", "ginninderra", "no_source", "building_wake"]
-    with TemporaryDirectory() as scratch:
-        pooled = []
-        for name in wanted:
-            print(name, flush=True)
-            if name == "no_source":
-                no_source(Path(scratch))
-            elif name == "building_wake":
-                building_wake()
-            else:
-                runs = (
-                    ginninderra_runs(("on1", "on2"), Path(scratch))
-                    if name == "ginninderra"
-                    else listed_runs(name)
-                )
-                pooled.append(scores(runs))
-                show(name, pooled[-1])
-        if len(pooled) > 1:
-            show("pooled", np.vstack(pooled))
+    pooled, others = [], {"joined": joined, "building_wake": building_wake}
+    for name in sys.argv[1:] or [
+        "prairie_grass",
+        "metec",
+        "chilbolton",
+        "ginninderra",
+        "orebro",
+        "drone",
+        *others,
+    ]:
+        print(name, flush=True)
+        if name in others:
+            others[name]()
+        else:
+            pooled.append(scores(ginninderra_runs() if name == "ginninderra" else listed_runs(name)))
+            show(name, pooled[-1])
+    if len(pooled) > 1:
+        show("pooled", pd.concat(pooled))

@@ -1,4 +1,4 @@
-"""The adjoint model in simulated sites. Name `network`, `known_wind` or `car` to run only those."""
+"""The adjoint model in simulated sites. Name `network`, `known_wind`, `car` or `hall` to run only those."""
 
 import logging
 import sys
@@ -6,16 +6,18 @@ import time
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from pandas import DataFrame
 
 from olfactbot.envs import SimulatedCarEnv
 from olfactbot.experiments.search import search
+from olfactbot.inference.priors import Uniform
 from olfactbot.inference.source_estimate import Source
 from olfactbot.locating.locate import locate
 from olfactbot.locating.place import place
 from olfactbot.locating.site import Site
 from olfactbot.readings.weather import winds_towards
 
-COUNTS, RELEASES, SEARCHES = (5, 10, 16), 600, 12
+COUNTS, RELEASES, SEARCHES, MAPS = (5, 10, 16), 150, 12, 50
 
 
 def network(winds: np.ndarray | None = None) -> None:
@@ -58,9 +60,27 @@ def car() -> None:
     print("of {} logs, {:.0f} held, {:.0f} detected".format(len(rows), *np.sum(rows, axis=0)[3:]))
 
 
+def hall() -> None:
+    """Exact maps: 192 readings with no noise, from the same airflow, of a source whose height is known."""
+    site, rng, errors_m = Site("hall"), np.random.default_rng(2), []
+    lines_m = np.linspace(1.2, 28.8, 12), np.linspace(1.2, 38.8, 16), 1.5
+    points_m = np.stack(np.meshgrid(*lines_m), axis=-1).reshape(-1, 3)
+    sources_m = site.box._replace(z_m=Uniform(0.05, 0.05)).draw(MAPS, rng)
+    for source_m, mg_m3 in zip(sources_m, 10_000 * site.adjoint(0)(sources_m, points_m), strict=True):
+        readings = DataFrame(points_m, columns=["x_m", "y_m", "z_m"]).assign(co2_mg_m3=mg_m3)
+        found = locate(readings, site=site, background=0, heights_m=[0.05])
+        errors_m.append(found.errors(Source(*source_m)).horizontal_m if len(found.sources) == 1 else np.inf)
+    print(f"  {np.mean(np.array(errors_m) < 1):.0%} of {MAPS} within 1 m; median {np.median(errors_m):.3f} m")
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    jobs = {"network": network, "known_wind": lambda: network(winds_towards(np.array([255.0]))), "car": car}
+    jobs = {
+        "network": network,
+        "known_wind": lambda: network(winds_towards(np.array([255.0]))),
+        "car": car,
+        "hall": hall,
+    }
     for name in sys.argv[1:] or jobs:
         print(name, flush=True)
         jobs[name]()

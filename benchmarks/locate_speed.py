@@ -41,12 +41,12 @@ def metec() -> None:
     from locate_real import listed_runs
 
     runs, seconds = list(listed_runs("metec")), []
-    for path, box, _ in [runs[0], *runs]:
+    for _, path, box, *_ in [runs[0], *runs]:
         began = time.process_time()
         locate(path, box).summary()
         seconds.append(time.process_time() - began)
     print(f"  in Python: median {np.median(seconds[1:]):.2f} s, slowest {max(seconds[1:]):.2f} s")
-    path, box, _ = runs[1]
+    _, path, box, *_ = runs[1]
     _, spent_s, _ = command(path, "--box", ",".join(map(str, box)))
     print(f"  the command, with its start-up, files and picture: {spent_s:.1f} s")
 
@@ -54,7 +54,7 @@ def metec() -> None:
 def emcee() -> None:
     from locate_real import listed_runs
 
-    for path, box, _ in (*list(listed_runs("metec"))[::4], next(listed_runs("prairie_grass"))):
+    for _, path, box, *_ in (*list(listed_runs("metec"))[::4], next(listed_runs("prairie_grass"))):
         _beside_emcee(path, box)
 
 
@@ -74,7 +74,9 @@ def by_emcee(log_likelihood: LogLikelihood, start: np.ndarray, steps: int) -> tu
 
 def _beside_emcee(path: Path, box: tuple[float, ...]) -> None:
     """We pay for all of our burn-in."""
-    (model, means), rng = Problem.read(path, Given(), box=box).source_model(), np.random.default_rng(0)
+    problem, rng = Problem.read(path, Given(), box=box), np.random.default_rng(0)
+    record, model = problem.pose(problem.survey)
+    means = record.steady
     model = by_gain(model, means)
     size, log_likelihood = model.prior.size, model.likelihood(means).of_normals
     log_likelihood(np.zeros((1, size)))

@@ -45,8 +45,9 @@ def emcee(count: int) -> Work:
     start = posed.solve(np.random.default_rng(0)).chains.draws
 
     def work() -> Did:
-        model, means = posed.source_model()
-        chain, seconds = by_emcee(by_gain(model, means).likelihood(means).of_normals, start, 2000)
+        record, model = posed.pose(posed.survey)
+        likelihood = by_gain(model, record.steady).likelihood(record.steady)
+        chain, seconds = by_emcee(likelihood.of_normals, start, 2000)
         return Did(effective_samples(chain), seconds)
 
     return work

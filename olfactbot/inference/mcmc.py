@@ -104,7 +104,7 @@ def sample(
     if guess:
         centres[: len(guess.centres)], scales[: len(guess.scales)] = guess
     particles = Particles(size, PARTICLES, rng).anneal(lambda z: log_likelihood(centres + scales * z), MOVES)
-    earlier = centres + scales * particles.normals
+    earlier: Floats = centres + scales * particles.normals
     points = earlier[rng.choice(PARTICLES, CHAINS, replace=False)]
     for length, components in effort.warm_up:
         draws, _ = _walk(log_likelihood, points, earlier, components, length, rng)

@@ -147,7 +147,7 @@ class Likelihood:
         self._density = model.noise.of(measurements)
         if model.sources:
             self.coupling = model.forward.at(measurements)
-            self._couplings = [self._while_running(measurements, number) for number in range(model.sources)]
+            self._couplings = [self._while_running(model, measurements, n) for n in range(model.sources)]
 
     def __call__(self, theta: Theta) -> Floats:
         _, log_prior, predicted = self._predict(theta)
@@ -175,11 +175,11 @@ class Likelihood:
         extra = self._model.log_prior
         return np.concatenate([self(theta) + (extra(theta) if extra else 0) for theta in batches])
 
-    def _while_running(self, measurements: Measurements, source: int) -> Coupling:
+    def _while_running(self, model: SourceModel[M], measurements: M, source: int) -> Coupling:
         if (shares := measurements.running(source)) is None:
             return self.coupling
         on = np.flatnonzero(shares)
-        own = self._model.forward.at(measurements.select(on))
+        own = model.forward.at(measurements.select(on))
 
         def coupling(theta: Theta) -> Prediction:
             s_m3 = np.zeros((theta.samples, self._count), np.float32)

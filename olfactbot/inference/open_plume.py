@@ -204,11 +204,8 @@ def _respond(plume: _Plume, at: _Pieces, starts: Ints, origin_m: Floats, reach_m
             aloft2 = width2 * height * height / (f32(4) * width2 + height * height)
 
             core = _integrated(across, half, width2) if has_beams else _blurred(across, half, width2)
-            behind = f32(0.5) * (distance - along) ** 2 / width2
-            wide = _blurred(across, half, f32(SKIRT_WIDTHS**2) * width2) * fade(
-                behind * f32(SKIRT_WIDTHS**-2)
-            )
-            sideways = (f32(1) - skirt) * core * fade(behind) + skirt * wide
+            wide, behind = _blurred(across, half, f32(SKIRT_WIDTHS**2) * width2), distance - along
+            sideways = ((f32(1) - skirt) * core + skirt * wide) * fade(f32(0.5) * behind * behind / width2)
             upright = _upright(at.z_m[n], height, grown * grown + initial2 + aloft2)
             shares[n] = sideways * upright * at.dilution[n] * f32(1 / math.tau)
         for mean in range(len(starts) - 1):

@@ -33,8 +33,7 @@ def unsound_sensors(census: Census, groups: list[Group], rng: np.random.Generato
     record, found = census.record, {}
     if record.moves:
         return {}
-    for group in groups or [census.rejected]:
-        assert group
+    for group in groups or filter(None, [census.rejected]):
         draws = group.posterior.draw(100, rng)
         odd = group.noise.faults(group.means, draws, group.model.likelihood(group.means).predict(draws)[1])
         if len(odd) <= MOST_FAULTY * len(np.unique(group.means.sensors)):
@@ -42,7 +41,9 @@ def unsound_sensors(census: Census, groups: list[Group], rng: np.random.Generato
                 own = group.means.sensors == sensor
                 is_high = bool(np.mean(group.means.values[own] - group.predicted_mg_m3[own]) > 0)
                 found[sensor] = Fault(
-                    "disagrees", "agrees with neither the wind nor the others, and was left out", is_high
+                    "disagrees",
+                    "fits neither the wind nor the sources that the others show, and was left out",
+                    is_high,
                 )
     for group in groups:
         each = [group.witnesses(number) for number in range(len(group.suspects))]

@@ -78,24 +78,16 @@ class Record:
         self.steps = Steps(mg_m3 / floor, self.cells[firsts], starts, times_s, weights)
 
     def _number_steps(self) -> Ints:
-        times_s, untimed = self.survey.times_s, np.zeros(len(self.survey), int)
-        if times_s is None or self.moves:
+        """Steps last as long as a sensor's readings are apart, or longer if that would make too many."""
+        survey, untimed = self.survey, np.zeros(len(self.survey), int)
+        if (times_s := survey.times_s) is None or self.moves:
             return untimed
-        distinct_s = np.unique(times_s)
-        if len(distinct_s) < LEAST_STEPS:
+        if not len(
+            intervals_s := np.concatenate([np.diff(times_s[rows]) for rows in survey.rows_by_sensor()])
+        ):
             return untimed
-        sensors, own_s = (
-            len(self.survey.names),
-            [np.diff(times_s[rows]) for rows in self.survey.rows_by_sensor()],
-        )
-        if not len(own_s := np.concatenate(own_s)):
-            return untimed
-        logged_s = np.median(own_s) * len(times_s) / sensors
-        step_s = max(
-            np.median(own_s),
-            min(STEP_S, logged_s / 100),
-            logged_s / min(MOST_STEPS, MOST_STEP_READINGS / sensors),
-            1e-6,
-        )
-        steps = np.unique(np.floor((times_s - distinct_s[0]) / step_s + 0.01), return_inverse=True)[1]
+        interval_s, sensors = float(np.median(intervals_s)), len(np.unique(survey.sensors))
+        logged_s, most = interval_s * len(survey) / sensors, min(MOST_STEPS, MOST_STEP_READINGS / sensors)
+        step_s = max(interval_s, min(STEP_S, logged_s / 100), logged_s / most, 1e-6)
+        steps = np.unique(np.floor((times_s - times_s.min()) / step_s + 0.01), return_inverse=True)[1]
         return steps if steps.max() >= LEAST_STEPS - 1 else untimed

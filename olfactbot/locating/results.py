@@ -186,7 +186,7 @@ def save(folder: Path, location: Location, truth: Source | None, room: Room | No
     write_table(folder / FIT, _fit_columns(location.fit))
     if location.events:
         write_table(folder / EVENTS, _event_columns(location))
-    content = {"format": FORMAT} | location.summary(truth)
+    content: dict[str, Any] = {"format": FORMAT} | location.summary(truth)
     for described, source in zip(content["sources"], location.sources, strict=True):
         described["region_outlines_m"] = [line.round(4).tolist() for line in source.region.outlines_m()]
     content["region_outlines_m"] = content["sources"][0]["region_outlines_m"] if location.detected else []

@@ -111,7 +111,7 @@ def _measure(survey: Survey, course: _Course | None) -> tuple[RoomMeasures, Fit]
         np.tile(points_m, (len(values), 1)), np.hstack(values), np.array(weights)[kinds], kinds
     )
     return measures, Fit(
-        names[read].tolist(), points_m, points_m, counts[read], means, means, survey.unit, floor, 0
+        names[read].tolist(), points_m, points_m, 1.0 * counts[read], means, means, survey.unit, floor, 0
     )
 
 

@@ -109,7 +109,7 @@ class Fitter:
         choices = np.where(steps.gaps, steps.gaps.sum(), len(steps))
         always = self.gas([replace(own, activity=np.ones(len(steps)))])
         cost = float(np.log(choices[1:]) @ np.diff(is_on)) * (1 if rival else group.noise.powers.max())
-        cost = min(cost, max(-steps.gains(others, others + always) @ ~is_on, 0))
+        cost = min(cost, max(-float(steps.gains(others, others + always) @ ~is_on), 0.0))
         if not rival:
             return group.posterior.log_odds - cost
 

@@ -131,9 +131,13 @@ def _marginal(axes: Axes, sources: list[Floats], column: int, truth: float) -> N
         else np.histogram_bin_edges(values, BINS * min(len(sources), 3))
     )
     for number, own in enumerate(sources, 1):
-        orientation, colour = "vertical" if upright else "horizontal", colour_of(number)
         axes.stairs(
-            np.histogram(own, edges)[0], edges, orientation=orientation, fill=True, color=colour, alpha=0.8
+            np.histogram(own, edges)[0],
+            edges,
+            orientation="vertical" if upright else "horizontal",
+            fill=True,
+            color=colour_of(number),
+            alpha=0.8,
         )
     if np.isfinite(truth):
         (axes.axvline if upright else axes.axhline)(truth, color=GREEN)

@@ -143,7 +143,7 @@ def _blocks(survey: Survey) -> Floats:
     times_s, places = np.unique(survey.times_s, return_inverse=True)
     steps_s = np.diff(times_s, prepend=times_s[0])
     elapsed_s, sensors = (
-        np.cumsum(np.minimum(steps_s, max(BLOCK_S, np.median(steps_s)))),
+        np.cumsum(np.minimum(steps_s, max(BLOCK_S, float(np.median(steps_s))))),
         len(np.unique(survey.sensors)),
     )
     wanted = max(elapsed_s[-1] / BLOCK_S, MOVING_BLOCKS * survey.moves())

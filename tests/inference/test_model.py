@@ -14,7 +14,7 @@ from olfactbot.inference.mcmc import fit
 from olfactbot.inference.measurements import Means, Measurements
 from olfactbot.inference.model import CrossSection, Prediction, SourceModel
 from olfactbot.inference.open_plume import OpenPlume
-from olfactbot.inference.priors import Box, LogUniform, Uniform
+from olfactbot.inference.priors import Box, LogUniform, Prior, Uniform
 from olfactbot.inference.smc import ParticleFilter, evidence_of_no_source
 from olfactbot.inference.student_noise import INDEPENDENT_MEANS, StudentNoise
 
@@ -135,3 +135,29 @@ def test_a_wandering_plumes_mean_is_that_of_its_profile():
     assert CrossSection(7.0, 0.4, 0.3, 0.5).mean == pytest.approx(
         7 * np.exp(-0.5 * (offsets_m / 0.3) ** 2).mean(), rel=0.01
     )
+
+
+def plume_at(means, record):
+    forward = OpenPlume(record)
+    prior = Prior(
+        {name: Uniform(at, at) for name, at in zip(Box._fields, (0, 0, 1), strict=True)}, forward.priors
+    )
+    return forward.at(means)(prior(np.zeros((1, prior.size))).source(0)).mean[0]
+
+
+@pytest.mark.parametrize("end_m", [(20, 60), (70, 30), (90, -8)])
+def test_a_beam_reads_the_mean_of_the_points_along_it(end_m):
+    start_m, end_m = np.array([12.0, -25, 1.5]), np.array([*end_m, 1.5])
+    points = means_of(np.linspace(start_m, end_m, 2000), np.ones(2000), 1, np.full(2000, 1 + 0j), 3, 0.1)
+    beam = replace(points.select([0]), ends_m=end_m[None])
+    assert plume_at(beam, points)[0] == pytest.approx(plume_at(points, points).mean(), rel=0.2)
+
+
+def test_the_open_plume_carries_all_its_gas_through_a_plane():
+    y_m, z_m = np.meshgrid(np.linspace(-60, 60, 241), np.arange(0.05, 20, 0.1))
+    points_m = np.column_stack([0 * y_m.ravel() + 60, y_m.ravel(), z_m.ravel()])
+    plane = means_of(points_m, y_m.ravel(), 1, np.full(y_m.size, 1 + 0j), 4, 0.1)
+    s_m3 = plume_at(plane, plane)
+    # The plume moves with the wind at its mean height.
+    speed_m_s = 4 * (np.average(z_m.ravel(), weights=s_m3) / 3) ** 0.15
+    assert speed_m_s * s_m3.sum() * 0.5 * 0.1 == pytest.approx(1, rel=0.05)

@@ -1,7 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from olfactbot.dispersion.gaussian import STABILITY_CLASSES, GaussianResponse
+from olfactbot.dispersion.gaussian import STABILITY_CLASSES, GaussianResponse, Width
+from olfactbot.inference.mcmc import ROUGH
+from olfactbot.locating.problem import Problem
+from olfactbot.readings.columns import Given
 from olfactbot.tables import write_table
 
 
@@ -51,3 +55,43 @@ def cross():
     """Nine sensors under a ceiling, 0.6 m apart."""
     arm = 1.28 + 0.6 * np.arange(-2, 3)
     return np.array(sorted({(at, 1.28, 2.1) for at in arm} | {(1.28, at, 2.1) for at in arm}))
+
+
+@pytest.fixture(scope="session")
+def yard():
+    """Eight masts around a yard of 100 m, a row a minute, in a wind that goes once round every two hours.
+
+    Each source is x, y, g/s and perhaps the (start, end) minutes for which it runs.
+    """
+
+    def frame(*sources, minutes=240, turning=True, seed=0):
+        rng = np.random.default_rng(seed)
+        minute, sensor = np.divmod(np.arange(8 * minutes), 8)
+        angles = sensor * np.pi / 4
+        points_m = np.column_stack(
+            [50 + 48 * np.cos(angles), 50 + 48 * np.sin(angles), 0 * angles + 2]
+        ).round(2)
+        from_deg = (270 + 3 * turning * minute + rng.normal(0, 5, minutes)[minute]) % 360
+        plume = GaussianResponse(2.5, np.radians(270 - from_deg), Width(0.2, 0.9), Width(0.1, 0.9))
+        ppm = np.zeros(len(minute))
+        for x_m, y_m, rate_g_s, *spells in sources:
+            is_on = (
+                np.any([(start <= minute) & (minute < end) for start, end in spells], axis=0) if spells else 1
+            )
+            ppm += 1500 * rate_g_s * is_on * plume(np.array([[x_m, y_m, 1.0]]), points_m)[0]
+        ppm = 2 + ppm * rng.lognormal(-0.045, 0.3, len(ppm)) + rng.normal(0, 0.03, len(ppm))
+        readings = pd.DataFrame(points_m, columns=["x_m", "y_m", "z_m"])
+        readings = readings.assign(time_s=60 * minute, sensor=[f"s{each}" for each in sensor], ch4_ppm=ppm)
+        return readings.assign(wind_speed_m_s=2.5, wind_from_deg=from_deg)
+
+    return frame
+
+
+@pytest.fixture(scope="session")
+def solved():
+    """`locate` with short chains, by default in the yard."""
+
+    def solve(readings, box=(0, 100, 0, 100), **given):
+        return Problem.read(readings, Given(**given), box=box).solve(np.random.default_rng(0), ROUGH)
+
+    return solve

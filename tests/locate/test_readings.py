@@ -11,10 +11,10 @@ from olfactbot.calibration.model import Model
 from olfactbot.errors import UserError
 from olfactbot.experiments.run_log import load_run
 from olfactbot.locating.problem import Problem
+from olfactbot.locating.record import Record
 from olfactbot.readings.background import excess
 from olfactbot.readings.columns import Given
 from olfactbot.readings.loading import read_survey
-from olfactbot.locating.record import Record
 from olfactbot.readings.means import FEW_PLACES
 from olfactbot.tables import read_table
 

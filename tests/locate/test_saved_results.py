@@ -9,7 +9,7 @@ from olfactbot.cli.app import app
 
 
 def test_the_saved_warnings_are_those_that_the_command_prints(table, fence, tmp_path):
-    words = ["locate", str(table(fence(minutes=30))), "--box", "11,20,-10,0", "--out", str(tmp_path / "out")]
+    words = ["locate", str(table(fence(minutes=30))), "--box", "14,74,-50,50", "--out", str(tmp_path / "out")]
     printed = json.loads(CliRunner().invoke(app, [*words, "--json"]).stdout)["warnings"]
     saved = json.loads((tmp_path / "out/location.json").read_text())
     assert saved["warnings"] == printed and "--box" in " ".join(printed.values())

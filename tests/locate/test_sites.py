@@ -204,3 +204,20 @@ def test_mistakes_get_a_message(table, fence, tmp_path, monkeypatch, words, mess
     done = CliRunner().invoke(app, words.split())
     assert done.exit_code == 2 and message in done.stderr and "Traceback" not in done.stderr
     assert not (tmp_path / "runs").exists()
+
+
+def test_the_models_error_is_inferred_so_exact_readings_give_an_exact_place(table):
+    site, rng = Site(table(ROOM, "room.toml")), np.random.default_rng(0)
+    sensors_m = site.box._replace(x_m=(4, 6)).draw(60, rng)
+    mg_m3 = 10 * site.adjoint(0)(np.array([[1.5, 3, 0.5]]), sensors_m)[0]
+    columns = dict(zip(("x_m", "y_m", "z_m"), sensors_m.T, strict=True))
+    exact, rough = (
+        locate(table(columns | {"ch4_mg_m3": mg_m3 * rng.lognormal(0, sd, 60)}), site=site, background=0)
+        for sd in (0, 0.3)
+    )
+    assert exact.parameters["model_sd"] < 0.02 and rough.parameters["model_sd"] == pytest.approx(
+        0.3, rel=0.35
+    )
+    assert (
+        exact.errors(Source(1.5, 3)).horizontal_m < 0.25 and exact.region.radius_m < rough.region.radius_m / 3
+    )
