@@ -41,6 +41,12 @@ def model_of_means(
     )
 
 
+def usual_coupling_s_m3(model: SourceModel[Means]) -> float:
+    """The one that `model_of_means` was given."""
+    assert isinstance(model.noise, StudentNoise)
+    return model.noise.peak_mg_m3 / model.source["rate"][0]
+
+
 def by_gain(model: SourceModel[Means], means: Means) -> SourceModel[Means]:
     """The same model with a gain for each rate, on which chains mix faster. It fits only all of `means`."""
     floor, (usual, log_sd) = StudentNoise(means).floor_mg_m3, model.source["rate"]

@@ -72,15 +72,16 @@ class Steps:
         """A value for each reading, from one for each step."""
         return np.repeat(of_steps, np.diff(self.starts))
 
-    def scan(self, known: Floats, kept: Floats, trials: Floats) -> Floats:
+    def scan(self, known: Floats, kept: Floats, trials: Floats, is_steady: bool = False) -> Floats:
         """The log-likelihood that each trial source gains, on its best schedule.
 
         Args:
             known: The gas at each reading from the sources found so far, in floors.
             kept: What stays of that while the trial runs: all if it is added, none if it replaces them.
             trials: A row for each cell and a column for each trial, in floors.
+            is_steady: Whether it must run all the time.
         """
-        costs = np.where(self.gaps, SWITCH_NATS / 4, SWITCH_NATS)
+        costs = np.where(self.gaps, SWITCH_NATS / 4, SWITCH_NATS) + 1e9 * is_steady
         costs[0] = 0
         return _scan(*self._columns(known, kept), np.ascontiguousarray(trials, f32), costs.astype(f32))
 

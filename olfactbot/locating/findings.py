@@ -105,12 +105,15 @@ def events_of(suspect: Suspect, posterior: Posterior, steps: Steps) -> tuple[Eve
     return tuple(found)
 
 
-def sensitivity_of(census: Census) -> Sensitivity:
-    """A source would have been seen if it had raised several means above the floor."""
+def sensitivity_of(census: Census, usual_s_m3: float) -> Sensitivity:
+    """A source would have been seen if it had raised several means above the floor.
+
+    No sensor was downwind of a place whose gas arrives far weaker than `usual_s_m3`, that of a plume.
+    """
     record, couplings = census.record, census.couplings_s_m3()
     third_s_m3 = np.sort(couplings, axis=1)[:, -min(SEEN_MEANS, couplings.shape[1])].astype(float)
     is_air = couplings.any(axis=1)
-    is_seen = third_s_m3 > np.quantile(couplings.max(axis=1)[is_air], 0.75) / BLIND_FACTOR
+    is_seen = third_s_m3 > usual_s_m3 / BLIND_FACTOR
     rates_g_s = np.where(is_seen, record.floor_mg_m3 / np.maximum(third_s_m3, 1e-30) / 1000, np.inf)
     return Sensitivity(census.places_m[is_air], rates_g_s[is_air])
 

@@ -45,9 +45,14 @@ class Record:
         """Whether it can show when a source ran. A moving sensor cannot tell when from where."""
         return bool(self.step_of.any())
 
-    def means(self, activity: Floats) -> Means:
-        """From when some source ran. `activity` has a row for each step and a column for each source."""
-        return self._averager(self.above, activity[self.step_of])
+    def means(self, activity: Floats, other: Floats | None = None) -> Means:
+        """From when some source ran. `activity` has a row for each step and a column for each source.
+
+        With `other`, the means are the same, but hold that activity.
+        """
+        return self._averager(
+            self.above, activity[self.step_of], None if other is None else other[self.step_of]
+        )
 
     def allow_for(self, gas_mg_m3: Floats) -> None:
         """Take the background again, knowing how much gas the sources add to each reading."""

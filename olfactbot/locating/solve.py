@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from olfactbot.inference.gain import usual_coupling_s_m3
 from olfactbot.inference.location import LEAST_EXPLAINED, LEAST_LOG_ODDS, Location
-from olfactbot.inference.mcmc import Effort
+from olfactbot.inference.mcmc import ROUGH, Effort
 from olfactbot.inference.measurements import Means
 from olfactbot.inference.model import SourceModel
 from olfactbot.inference.place_prior import PlacePrior
@@ -52,13 +53,15 @@ def solve(
     for rounds_left in reversed(range(ROUNDS)):
         record, model = pose(survey)
         census = Census(record, replace(model, log_prior=prior), prior.lattice_m(LATTICE), rng)
-        groups = census.take(effort)
+        groups = census.take()
         unsound = findings.unsound_sensors(census, groups, rng)
         faults |= {survey.names[sensor]: fault for sensor, fault in unsound.items()}
         is_kept = ~np.isin(survey.sensors, list(unsound))
         if not (unsound and rounds_left and is_kept.any()):
             break
         survey = survey.select(is_kept)
+    if effort != ROUGH:
+        groups = census.fit(effort)
 
     failed = [census.rejected] if census.rejected and not groups else []
     fit, sources = findings.fit_of(record, groups or failed), []
@@ -76,7 +79,7 @@ def solve(
         fit=fit,
         sources=tuple(sources),
         chains=chains if groups else None,
-        sensitivity=findings.sensitivity_of(census),
+        sensitivity=findings.sensitivity_of(census, usual_coupling_s_m3(model)),
         timeline=findings.timeline_of(census) if record.is_timed else None,
     )
     return replace(found, doubts=_doubts(found, census)), strayed(survey, record.above) | faults

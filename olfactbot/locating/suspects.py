@@ -91,14 +91,14 @@ class Fitter:
             fitted.append(replace(suspect, place_m=place_m, gas_mg_m3=gas_mg_m3))
         return Group(fitted, means, model, noise, posterior, predicted_mg_m3, chains)
 
-    def rival(self, group: Group, number: int) -> Chains | None:
-        """The same readings, fitted without one of the sources. None if it is the only one."""
-        if not (rest := np.delete(np.arange(len(group.suspects)), number).tolist()):
+    def rival(self, group: Group, fewer: list[Suspect]) -> Chains | None:
+        """The same means, fitted with fewer sources. None if there are none."""
+        if not fewer:
             return None
-        means = replace(group.means, activity=group.means.activity[:, rest])
-        model = by_gain(replace(group.model, sources=len(rest)), means)
-        guess = self._guess([group.suspects[each] for each in rest]) if len(rest) > 1 else None
-        return fit(model, means, self._rng, ROUGH, guess)[2]
+        activities = [np.column_stack([each.activity for each in some]) for some in (group.suspects, fewer)]
+        means = replace(group.means, activity=self._record.means(*activities).activity)
+        model = by_gain(replace(group.model, sources=len(fewer)), means)
+        return fit(model, means, self._rng, ROUGH, self._guess(fewer) if len(fewer) > 1 else None)[2]
 
     def log_odds(self, group: Group, number: int, rival: Chains | None = None) -> float:
         """For one of a group's sources, over the `rival` that lacks it."""

@@ -44,7 +44,7 @@ class Averager:
         """The number of each reading's cell."""
         return _group(survey, most_places)[1]
 
-    def __call__(self, above: Excess, activity: Floats | None = None) -> Means:
+    def __call__(self, above: Excess, activity: Floats | None = None, other: Floats | None = None) -> Means:
         """Average the readings' excess over the background.
 
         Args:
@@ -52,6 +52,7 @@ class Averager:
             activity: A row for each reading, with each source's rate then as a share of its usual one.
                 Readings are averaged only with others from when the same sources ran, and those from when
                 none did are left out. By default all are used.
+            other: An activity for the means to hold in place of that one.
         """
         survey = self._survey
         if activity is None:
@@ -84,7 +85,7 @@ class Averager:
             else np.maximum(above.noises / above.noise, 1)[survey.sensors[rows[firsts]]],
             wind_responses=self._wind_responses[survey.sensors[rows[firsts]]],
             periods=periods[firsts],
-            activity=np.column_stack([mean(each) for each in activity.T]),
+            activity=np.column_stack([mean(each) for each in (activity if other is None else other).T]),
             noise_mg_m3=float(above.noise * usual),
             doubt_mg_m3=float(above.doubt * usual),
         )
