@@ -23,6 +23,7 @@ GAP_S, GAP_STEPS = 1800.0, 10
 """Nothing is known of so long a gap in the record, so an event ends there."""
 LEAST_RUN_NATS, LEAST_SPELL_NATS, RATE_LOG_SD = 9.0, 2.0, 1.0
 """The evidence that a run of spells needs, with only gaps between them, and that each of them needs."""
+JUMP_NATS, LEAST_JUMP = 20.0, 4.5
 RATES = np.geomspace(1 / 16, 16, 57).astype(f32)
 
 
@@ -99,7 +100,8 @@ class Steps:
         lasts = np.flatnonzero(on & (np.roll(gaps, -1) | ~np.roll(on, -1)))
         runs = np.cumsum(on & ~np.r_[False, on[:-1]]) * on
         run_nats = np.array([np.bincount(runs, each) for each in by_rate.T]).max(axis=0)
-        for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+        whole = zip(firsts.tolist(), lasts.tolist(), strict=True)
+        for first, last in (part for ends in whole for part in _steady_parts(by_rate, *ends)):
             scores = by_rate[first : last + 1].sum(axis=0)
             if run_nats[runs[first]] > LEAST_RUN_NATS and scores.max() > LEAST_SPELL_NATS:
                 scores -= (np.log(RATES) / RATE_LOG_SD) ** 2 / 2
@@ -131,6 +133,18 @@ class Steps:
             self.starts,
             self.weights.astype(f32),
         )
+
+
+def _steady_parts(by_rate: Floats, first: int, last: int) -> list[tuple[int, int]]:
+    """A run of steps, cut wherever the rate changed by more than the air's mixing could."""
+    before = np.cumsum(by_rate[first : last + 1], axis=0)
+    after = before[-1] - before
+    gains = before.max(axis=1) + after.max(axis=1) - before[-1].max()
+    cut = int(gains.argmax())
+    ratio = RATES[before[cut].argmax()] / RATES[after[cut].argmax()]
+    if gains[cut] < JUMP_NATS or max(ratio, 1 / ratio) < LEAST_JUMP:
+        return [(first, last)]
+    return _steady_parts(by_rate, first, first + cut) + _steady_parts(by_rate, first + cut + 1, last)
 
 
 def activity(spells: list[Spell], steps: int) -> Floats:

@@ -13,9 +13,8 @@ from olfactbot.locating.census import Census
 from olfactbot.locating.record import Record
 from olfactbot.locating.suspects import Group, Suspect
 from olfactbot.readings.faults import Fault
+from olfactbot.readings.wind_response import FOLLOWS_WIND
 
-FOLLOWS_WIND = 3.5
-"""A sensor that follows the wind by so many standard deviations can vouch for a source alone."""
 MOST_FAULTY = 1 / 3
 """If a greater share of the sensors disagree with the model, it is the model that is wrong."""
 SEEN_MEANS, BLIND_FACTOR = 3, 100
@@ -50,7 +49,9 @@ def unsound_sensors(census: Census, groups: list[Group], rng: np.random.Generato
         vouched = {sensor for seen in each if len(seen) > 1 for sensor in seen}
         for seen in each:
             if len(seen) == 1 and seen[0] not in vouched and record.wind_responses[seen[0]] < FOLLOWS_WIND:
-                found[int(seen[0])] = Fault("alone", "reads gas that no other does, and was left out", True)
+                found[int(seen[0])] = Fault(
+                    "alone", "alone read gas, which did not clearly follow the wind, and was left out", True
+                )
     return found
 
 
@@ -111,7 +112,9 @@ def sensitivity_of(census: Census, usual_s_m3: float) -> Sensitivity:
     No sensor was downwind of a place whose gas arrives far weaker than `usual_s_m3`, that of a plume.
     """
     record, couplings = census.record, census.couplings_s_m3()
-    third_s_m3 = np.sort(couplings, axis=1)[:, -min(SEEN_MEANS, couplings.shape[1])].astype(float)
+    third_s_m3 = np.sort(couplings * ~record.is_calm, axis=1)[:, -min(SEEN_MEANS, couplings.shape[1])].astype(
+        float
+    )
     is_air = couplings.any(axis=1)
     is_seen = third_s_m3 > usual_s_m3 / BLIND_FACTOR
     rates_g_s = np.where(is_seen, record.floor_mg_m3 / np.maximum(third_s_m3, 1e-30) / 1000, np.inf)
@@ -132,7 +135,8 @@ def stray_gas(census: Census) -> dict[str, str]:
     steps = census.record.steps
     is_raised = steps.floors > STRAY_FLOORS
     is_stray = is_raised & (steps.floors > STRAY_FACTOR * census.known())
-    if is_stray.sum() < max(3, STRAY_SHARE * is_raised.sum()):
+    is_glaring = not census.suspects and steps.floors.max() > STRAY_FACTOR
+    if is_stray.sum() < max(3, STRAY_SHARE * is_raised.sum()) and not is_glaring:
         return {}
     if census.record.is_timed:
         start_s, end_s = np.quantile(steps.each(steps.times_s)[is_stray], [0.1, 0.9]) - steps.times_s[0]

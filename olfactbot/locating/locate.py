@@ -14,7 +14,17 @@ from olfactbot.locating import buoyant
 from olfactbot.locating.buoyant import Hits
 from olfactbot.locating.degrees import true_source
 from olfactbot.locating.problem import Problem
-from olfactbot.locating.results import EVENTS, FILES, MAP, RECORD, SUMMARY, TRACK, LocateResult, save
+from olfactbot.locating.results import (
+    EVENTS,
+    FILES,
+    MAP,
+    RECORD,
+    SUMMARY,
+    TRACK,
+    LocateResult,
+    check_spared,
+    save,
+)
 from olfactbot.readings.columns import Given, Tables
 from olfactbot.readings.inputs import as_list
 
@@ -144,7 +154,10 @@ def locate(
     if not 1 <= effort <= MOST_EFFORT:
         raise UserError(f"`effort` is {effort}. Give 1 to {MOST_EFFORT}.")
     model = "buoyant" if hits else model
-    folder = None if out is None else claim_folder(Path(out), [*FILES, EVENTS], overwrite)
+    folder = None if out is None else claim_folder(Path(out), FILES, overwrite)
+    read = [path for path in as_list(readings) if isinstance(path, str | Path)]
+    if folder:
+        check_spared(folder, read)
     problem = Problem.read(readings, given, model, as_site(site), box, heights_m, box_deg)
     frame = problem.survey.frame
     real = true_source(truth, truth_deg, frame, given)
@@ -159,7 +172,6 @@ def locate(
         replace(location, frame=frame), real, problem.site.room if problem.site else None
     )
     if folder:
-        read = [path for path in as_list(readings) if isinstance(path, str | Path)]
         extras = {RECORD: "received_s", TRACK: "spread_m"} | ({} if frame else {MAP: "FeatureCollection"})
         extras |= {} if result.events else {EVENTS: "mass_kg"}
         set_aside(folder / SUMMARY, extras, read)

@@ -26,10 +26,11 @@ from olfactbot.locating.room import is_room, locate_in_room
 from olfactbot.locating.solve import solve
 from olfactbot.readings.candidates import Candidates
 from olfactbot.readings.columns import FARTHEST_M, Given, Tables
-from olfactbot.readings.faults import stuck, warnings_of
+from olfactbot.readings.faults import UNCHANGING, is_unchanging, stuck, warnings_of
 from olfactbot.readings.inputs import Inputs, as_list, read_tables
 from olfactbot.readings.lag import estimate_lag_s, without_lag
 from olfactbot.readings.loading import join_survey
+from olfactbot.readings.motion import settled
 from olfactbot.readings.survey import Survey
 from olfactbot.tables import Table
 from olfactbot.tables.notices import say
@@ -77,7 +78,7 @@ class Problem:
             survey = read_car_log(table, given, model == "gaussian", site)
         else:
             survey = join_survey(inputs, given, model == "gaussian" and not is_free, raw=model == "buoyant")
-            if is_free and is_room(survey.settled()):
+            if is_free and is_room(settled(survey)):
                 say(
                     f"{table.path}: took this for a room with no known airflow. If it is not, give the wind "
                     "and `model='gaussian'`."
@@ -90,6 +91,8 @@ class Problem:
                 f"The positions are in degrees, but {site.scenario.name} is in metres. Give the latitude and "
                 "longitude of its x = y = 0 with `origin`."
             )
+        if given.lag_s and survey.times_s is None:
+            raise UserError(f"{table.path} has no times, so `lag_s` cannot be undone. Add a time column.")
         floor_m = site.room.floor_m if site else 0.0
         if site and model == "adjoint" and (driven or not site.can_turn):
             if given.wind_speed_m_s is not None or (survey.winds_m_s is not None and not driven):
@@ -104,6 +107,7 @@ class Problem:
         if heights_m is None and (driven or model != "adjoint"):
             highest_m = max(np.ptp(found[:2], axis=1).min() / 4, survey.points_m[:, 2].max() - floor_m)
             highest_m = CAR_HIGHEST_M if driven else min(HIGHEST_M, float(highest_m))
+            highest_m = max(highest_m, *(1.2 * each[:, 2].max() - floor_m for each in listed_m), 0)
             found = found._replace(z_m=Uniform(floor_m, floor_m + highest_m * (model != "buoyant")))
         if model == "gaussian" and found.z_m.low < 0:
             raise UserError("`heights_m` is below the ground, which the Gaussian plume puts at 0. Raise it.")
@@ -126,14 +130,15 @@ class Problem:
     def solve(self, rng: np.random.Generator, effort: Effort = USUAL) -> Location:
         """Find the sources, with any model but the buoyant one."""
         survey, known = (
-            self.survey.settled(),
+            settled(self.survey),
             self.candidates or Candidates([], np.empty((0, 3)), np.empty(0)),
         )
         is_stuck, faults = stuck(survey)
+        doubts = {"blind": UNCHANGING} if is_stuck.mean() > 0.5 or is_unchanging(survey) else {}
         if is_stuck.all():
             is_stuck, faults = ~is_stuck, {}
         survey = survey.select(~is_stuck) if faults else survey
-        if (lag_s := survey.lag_s) is None and survey.moves() and (lag_s := estimate_lag_s(survey)):
+        if (lag_s := survey.lag_s) is None and survey.is_mobile() and (lag_s := estimate_lag_s(survey)):
             say(
                 f"The sensors seem to lag by {lag_s:.2g} s, which was undone. Give `lag_s` if you know "
                 "better."
@@ -148,7 +153,7 @@ class Problem:
         return replace(
             found,
             faults={name: fault.kind for name, fault in faults.items()},
-            doubts=found.doubts | warnings_of(faults, found.detected),
+            doubts=found.doubts | warnings_of(faults, found.detected) | ({} if found.detected else doubts),
             readings=len(self.survey),
             walls=self.site.walls(self.box) if self.site else found.walls,
             frame=survey.frame,
@@ -208,7 +213,7 @@ def _check_in_box(candidates: Candidates, box: Box) -> None:
 
 def _check_open_ground(survey: Survey, path: Path, floor_m: float) -> None:
     assert survey.winds_m_s is not None
-    require_wind(float(np.abs(survey.winds_m_s).max()))
+    require_wind(float(np.quantile(np.abs(survey.winds_m_s), 0.9)))
     if floor_m or survey.points_m[:, 2].min() < 0 or survey.points_m[:, 2].min() > 200:
         raise UserError(
             f"{path}: the Gaussian plume needs z_m as height above a ground at 0. Subtract the ground's."

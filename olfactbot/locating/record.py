@@ -25,15 +25,14 @@ class Record:
     """
 
     def __init__(self, survey: Survey, most_places: int = MOST_PLACES) -> None:
-        self.above, self.moves = excess(survey), survey.moves()
+        self.above, self.moves = excess(survey), survey.is_mobile()
         raised = levels(
             self.above.values / (6 * self.above.noise + 0.003 * np.abs(self.above.values).max() + 1e-30)
         )
         veers = veers_rad(survey)
         self.survey = survey = survey if self.moves else with_wind_memory(survey, raised)
-        self.wind_responses = (
-            np.full(len(survey.names), np.inf) if self.moves else wind_response(survey, raised)
-        )
+        self.wind_responses = wind_response(survey, raised)
+        self.wind_responses[survey.sensors[survey.moving()]] = np.inf
         self._averager, self.step_of = (
             Averager(survey, self.wind_responses, veers, most_places),
             self._number_steps(),
@@ -67,6 +66,7 @@ class Record:
     def _average(self) -> None:
         self.steady = means = self._averager(self.above)
         noise = StudentNoise(means)
+        self.is_calm = (means.headings == 0) & (self.survey.winds_m_s is not None)
         self.floor_mg_m3 = floor = noise.floor_mg_m3
         if not self.is_timed:
             ends = np.array([0, len(means)])
@@ -79,7 +79,8 @@ class Record:
         mg_m3 = np.bincount(groups, self.above.values * self.survey.mg_m3_per_unit) / counts
         starts = np.searchsorted(keys // len(self.survey.names), np.arange(self.step_of.max() + 2))
         times_s = np.minimum.reduceat(self.survey.times_s[firsts], starts[:-1])
-        weights = READING_WEIGHT / np.maximum.reduceat(calm_factors(means)[self.cells[firsts]], starts[:-1])
+        by_cell = READING_WEIGHT * ~self.is_calm / calm_factors(means)
+        weights = np.minimum.reduceat(by_cell[self.cells[firsts]], starts[:-1])
         self.steps = Steps(mg_m3 / floor, self.cells[firsts], starts, times_s, weights)
 
     def _number_steps(self) -> Ints:

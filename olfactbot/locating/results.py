@@ -1,12 +1,14 @@
 """A located source as tables, as a picture and as files."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from olfactbot.errors import UserError
 from olfactbot.files import atomic
 from olfactbot.inference.location import Fit, Location
 from olfactbot.inference.source_estimate import COLUMNS, Source
@@ -177,6 +179,18 @@ def _mapped_sources(location: Location) -> list[MappedSource]:
         MappedSource(_plain(described), *source.estimate[:2], source.region.outlines_m())
         for described, source in zip(location.summary()["sources"], location.sources, strict=True)
     ]
+
+
+def check_spared(folder: Path, inputs: Sequence[str | Path]) -> None:
+    """Refuse to replace an input, or a table of the user's own that is called events.csv."""
+    read = {Path(path).resolve() for path in inputs}
+    for path in (folder / name for name in (*FILES, EVENTS) if (folder / name).is_file()):
+        with path.open("rb") as file:
+            is_foreign = path.name == EVENTS and not (
+                (folder / SUMMARY).exists() and b"mass_kg" in file.readline()
+            )
+        if is_foreign or path.resolve() in read:
+            raise UserError(f"{path} is no earlier result, and would be replaced. Choose another `out`.")
 
 
 def save(folder: Path, location: Location, truth: Source | None, room: Room | None) -> None:

@@ -41,6 +41,8 @@ class _Course(NamedTuple):
     is_high: Bools
     is_low: Bools
     """Whether the room as a whole held much gas then, or hardly any."""
+    noise_gain: float
+    """The size of swells over that of puffs, if both are white noise."""
 
 
 def is_room(survey: Survey) -> bool:
@@ -69,7 +71,7 @@ def locate_in_room(
     expected = laws.expected(measures, draws, model.likelihood(measures).predict(draws)[1]).mean(axis=0)
     observed, expected = measures.values.reshape(-1, len(seen.counts)), expected.reshape(-1, len(seen.counts))
     explained = float(np.max(1 - (observed - expected).var(axis=1) / (observed.var(axis=1) + 1e-30)))
-    fitted = replace(seen, predicted=np.exp(expected[0]) - seen.floor, explained=explained)
+    fitted = replace(seen, predicted=np.exp(expected[0]) - seen.floor, explained=max(explained, 0))
 
     log_odds = posterior.log_odds
     if course and course.is_low.any():
@@ -77,9 +79,11 @@ def locate_in_room(
     theta = Theta(posterior.theta, rate=np.nan * posterior.theta["rate"])
     posterior = replace(posterior, theta=theta, log_odds=log_odds)
     posterior = posterior.blurred(BLUR * np.ptp(seen.points_m, axis=0).max(), np.array(prior.box[:2]), rng)
-    found = Location("room", prior.box, posterior, fitted, (), chains, walls=(True,) * 4)
-    if log_odds <= LEAST_LOG_ODDS:
-        text = "No source shows, but a weak or well-mixed one would not. Give the room's airflow with `site`."
+    found = Location("room", prior.box, posterior, fitted, (), chains)
+    if log_odds <= LEAST_LOG_ODDS or explained <= max(_explained_by_time(survey), 0):
+        text = (
+            "No place stands out, but with no known airflow that rules nothing out. Give the wind or `site`."
+        )
         return replace(found, doubts={"inconclusive": text})
     chances = tuple(zip(places, prior.chances(theta.positions_m[0]).tolist(), strict=True))
     return replace(found, sources=(SourceEstimate(posterior, prior.box, log_odds, candidates=chances),))
@@ -118,7 +122,7 @@ def _measure(survey: Survey, course: _Course | None) -> tuple[RoomMeasures, Fit]
 def _course(survey: Survey) -> _Course | None:
     """None unless the sensors stand still, and were read often."""
     sensors, times_s = survey.rows_by_sensor(), survey.times_s
-    if times_s is None or survey.moves() or np.median([len(rows) for rows in sensors]) < LEAST_READINGS:
+    if times_s is None or survey.is_mobile() or np.median([len(rows) for rows in sensors]) < LEAST_READINGS:
         return None
     puffs, swells, places = np.empty(len(survey)), np.empty(len(survey)), np.empty(len(survey), int)
     parts = ((times_s - times_s.min()) / (np.ptp(times_s) * (1 + 1e-9) + 1e-9) * PARTS).astype(int)
@@ -126,6 +130,7 @@ def _course(survey: Survey) -> _Course | None:
     for number, rows in enumerate(sensors):
         values, step_s = survey.values[rows], np.ptp(times_s[rows]) / len(rows) + 1e-9
         spans = np.clip(np.array([PUFF_S, SWELL_S]) / step_s, (3, 7), 7 + len(rows) / PARTS).astype(int) | 1
+        gain = math.sqrt((1 / spans[0] - 1 / spans[1]) / (1 - 1 / spans[0]))
         smooth, smoother = (uniform_filter1d(values, span, mode="nearest") for span in spans)
         puffs[rows], swells[rows], places[rows] = values - smooth, smooth - smoother, number
         slow[number, : parts[rows].max() + 1] = _means(parts[rows], values, np.ones(len(rows), bool))
@@ -136,19 +141,34 @@ def _course(survey: Survey) -> _Course | None:
     # Without a clear rise, the source may have run all the time.
     if not (top := np.nanquantile(room, 0.9)) > RISE_IN_NOISES * np.median(np.abs(puffs)):
         always = np.ones(len(survey), bool)
-        return _Course(survey.values - np.nanmin(slow), puffs, swells, always, ~always)
+        return _Course(survey.values - np.nanmin(slow), puffs, swells, always, ~always, gain)
     is_high, is_low = (room > 0.4 * top)[parts], (room <= 0.02 * top)[parts]
     rises = survey.values - np.nan_to_num(_means(places, survey.values, is_low), nan=np.nanmin(slow))[places]
-    return _Course(rises, puffs, swells, is_high, is_low)
+    return _Course(rises, puffs, swells, is_high, is_low, gain)
 
 
 def _log_odds_in_time(survey: Survey, course: _Course) -> float:
-    high, low = (
-        _means(survey.sensors, np.abs(course.swells), each) for each in (course.is_high, course.is_low)
-    )
-    least = 0.01 * np.nanmedian(high) + 1e-30
-    ratios = (high + least) / (low + least)
-    return log_odds_of_puffs(ratios[np.isfinite(ratios)])
+    """Swells count as far as they pass both those in clean air, and those that noise would make."""
+    ratios = []
+    for rows in survey.rows_by_sensor():
+        high, low = rows[course.is_high[rows]], rows[course.is_low[rows]]
+        if len(high) and len(low):
+            swell, clean, puff = (
+                np.median(np.abs(each))
+                for each in (course.swells[high], course.swells[low], course.puffs[high])
+            )
+            ratios.append((swell + 1e-30) / (max(clean, course.noise_gain * puff, 0.01 * swell) + 1e-30))
+    return log_odds_of_puffs(np.array(ratios))
+
+
+def _explained_by_time(survey: Survey) -> float:
+    """How much of a moving sensor's readings could be its drift or its warming up, which mimic a place."""
+    if survey.times_s is None or not survey.is_mobile():
+        return 0.0
+    times = (survey.times_s - survey.times_s.min()) / (np.ptp(survey.times_s) + 1e-9)
+    courses = np.column_stack([times**0, times, times**2, np.exp(-5 * times), np.exp(-20 * times)])
+    misses = survey.values - courses @ np.linalg.lstsq(courses, survey.values)[0]
+    return float(1 - misses.var() / (survey.values.var() + 1e-30))
 
 
 def _means(numbers: np.ndarray, values: Floats, is_used: Bools) -> Floats:

@@ -116,7 +116,14 @@ class Fitter:
         gains = np.sort(steps.gains(others, others + self.gas([own])))
         if self._record.is_timed and gains[-MOMENT_STEPS:].sum() > 2 * gains[:-MOMENT_STEPS].sum():
             return -math.inf  # It explains one moment, when the vane may have been wrong.
-        extra = UNTIMED if not self._record.is_timed else STEADY if is_on.all() else SCHEDULED
+        rest = [each for each in group.suspects if each is not own]
+        if (
+            min(math.dist(own.place_m[:2], each.place_m[:2]) for each in rest)
+            < group.posterior.source(number).radius_m()
+        ):
+            return -math.inf  # It is another's change of rate, or a flaw in the shape of its plume.
+        is_snapshot = not self._record.is_timed or len(group.means) < 3 * len(np.unique(group.means.sensors))
+        extra = UNTIMED if is_snapshot else STEADY if is_on.all() else SCHEDULED
         log_odds = group.chains.log_evidence - rival.log_evidence - cost
         log_odds += extra * max(group.chains.log_likelihood - rival.log_likelihood, 0)
         rates = np.median(group.posterior.theta["rate"], axis=1)

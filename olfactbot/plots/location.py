@@ -51,7 +51,11 @@ def draw_location(path: Path, location: Location, truth: Source | None, room: Ro
 def _title(location: Location) -> str:
     doubts = "".join(f"  [{name.replace('_', ' ')}]" for name in location.warnings)
     if not location.detected:
-        return "No source detected" if location.verdict == "no_source" else f"Inconclusive{doubts}"
+        if location.verdict == "inconclusive":
+            return f"Inconclusive{doubts}"
+        seen = location.sensitivity
+        limit = f" above {seen.limit_g_s:.2g} g/s, in {seen.seen_share:.0%} of the box" if seen else ""
+        return f"No source detected{limit}{doubts}"
     if len(location.sources) > 1:
         return f"{len(location.sources)} sources{doubts}"
     x_m, y_m, _, rate_g_s = location.estimate
@@ -92,7 +96,7 @@ def _map(axes: Axes, location: Location, truth: Source | None, room: Room | None
         colour, hidden = colour_of(number), "_" * (number > 1)
         axes.plot(*source.samples[:, :2].T, ".", color=colour, markersize=2, alpha=0.15, zorder=4)
         outlines = LineCollection(
-            source.region.outlines_m(), colors=colour, zorder=5, label=f"{hidden}90% region"
+            source.region.outlines_m(), colors=INK, linewidths=1, zorder=5, label=f"{hidden}90% region"
         )
         axes.add_collection(outlines)
         axes.plot(
@@ -151,7 +155,7 @@ def _marginal(axes: Axes, sources: list[Floats], column: int, truth: float) -> N
 
 
 def _fit(axes: Axes, fit: Fit) -> None:
-    top = 1.5 * max(fit.observed.max(), fit.predicted.max(), fit.floor)
+    top = 1.5 * max(fit.observed.max(), fit.predicted.max(), 3 * fit.floor)
     line = np.r_[0, np.geomspace(fit.floor / 20, top, 60)]
     axes.fill_between(
         line, line / 2, line * 2, color=GREY, alpha=0.2, linewidth=0, label="within a factor of 2"

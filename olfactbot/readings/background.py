@@ -12,6 +12,7 @@ import numpy as np
 from olfactbot.arrays import Floats, Ints
 from olfactbot.readings.offsets import separate
 from olfactbot.readings.survey import Survey
+from olfactbot.readings.wind_response import FOLLOWS_WIND, follows
 
 LOW_SHARE = 0.15
 BLOCK_S, BLOCK_READINGS, LEAST_READINGS = 1200.0, 15, 8
@@ -24,7 +25,9 @@ TURNING_RAD = np.radians(4)
 """Gas cannot stay level in a wind that turns by this much."""
 BEST_PRECISION, USUAL_PRECISION = 0.005, 0.02
 """Sensors' noise, as shares of the background."""
-GAS_DOUBT, COMMON_SENSORS = 5, 5
+FINEST_PRECISION, MOST_SCALE_IN_NOISES = 2e-4, 200
+"""What a long record can show of a precise sensor, whose offsets are then small too."""
+GAS_DOUBT, COMMON_SENSORS, ONE_WAY = 5, 5, 0.85
 SD_PER_MEDIAN_DEVIATION = 1.4826
 
 
@@ -89,51 +92,53 @@ def _wandering_excess(survey: Survey, gas: Floats) -> Excess:
         _is_still(survey.select(some), cells, shape),
     )
     is_one_wind, middles, above = survey.is_one_wind(), np.zeros(shape), values
+    resolution = float(steps.min()) if len(steps := np.diff(np.unique(values[some]))) else 0.0
     # A trend widens a block's spread, so the blocks are measured again about the first fit.
     for _ in range(2):
         lowest, low, middle = _quantiles(above[some], cells, shape, 0.1, 0.25, 0.4)
         spreads, level = (middle - lowest) / 1.03, abs(float(np.nanquantile(middles + low, 0.25)))
-        noise = max(1.3 * float(np.nanquantile(spreads, 0.25)), BEST_PRECISION * level)
+        noise = max(1.3 * float(np.nanquantile(spreads, 0.25)), FINEST_PRECISION * level, resolution / 2)
         scale = level if np.quantile(values, 0.02) > level / 2 else max(level, SCALE_IN_NOISES * noise)
         scale, quiet = scale or 1e-3 * float(np.abs(values).max()) or 1.0, noise
         if is_one_wind:
             # Every sensor may be in a plume all the time, and what looks like noise may be gas.
-            quietest = max(2 * float(np.nanquantile(spreads, 0.05)), BEST_PRECISION * level)
+            quietest = max(2 * float(np.nanquantile(spreads, 0.05)), FINEST_PRECISION * level, resolution / 2)
             quiet = min(noise, USUAL_PRECISION * scale, quietest)
-        quiet = max(quiet, survey.least_noise / 2)
+        quiet = survey.noise or max(quiet, survey.least_noise / 2)
+        unit = min(scale, MOST_SCALE_IN_NOISES * quiet or scale)
         rough = np.maximum(spreads - 1.5 * quiet, 0)
-        doubts = np.hypot(quiet / 2, GAS_DOUBT * np.hypot(2 * rough, low_gas)) + 1e-4 * scale
+        doubts = np.hypot(quiet / 2, GAS_DOUBT * np.hypot(2 * rough, low_gas)) + 1e-4 * unit
         measured = middles + low + 0.67 * quiet - np.maximum(low_gas, rough)
         is_restless = is_one_wind & (np.mean(rough > 0, axis=1, keepdims=True) > 0.5)
-        site, offsets = separate(measured / scale, doubts / scale, is_still | is_restless)
-        middles = scale * (site + offsets)
+        site, offsets = separate(measured / unit, doubts / unit, is_still | is_restless)
+        middles = unit * (site + offsets)
         above = values - np.interp(places, range(middles.size), middles.ravel())
 
     # Gas only adds, so readings below the line show how far a sensor strays from it.
-    is_clean = (doubts < np.nanmin(doubts) + 5 * quiet).ravel()[cells]
-    wanders = np.abs(np.diff(np.where(rough < 3 * quiet, measured - scale * site, np.nan)))
+    is_clean = (doubts <= np.nanmin(doubts) + 5 * quiet).ravel()[cells]
+    wanders = np.abs(np.diff(np.where(rough < 3 * quiet, measured - unit * site, np.nan)))
     wander = float(np.nanquantile(wanders, 0.8)) if np.isfinite(wanders).sum() > 10 else 0.0
     noise = max(quiet, wander, -float(np.quantile(above[some][is_clean], 0.03)) / 1.9)
     if not is_one_wind:
-        above -= _common_rise(survey, above, noise)
+        above -= _common_rise(survey, above - gas, noise)
     noises = -_quantiles(above[some], survey.sensors[some], (len(survey.names), 1), 0.03)[0, :, 0] / 1.9
     own = np.full((len(survey.names), shape[1]), np.nan)
-    own[present] = np.where(np.isnan(low), np.nan, scale * offsets)
+    own[present] = np.where(np.isnan(low), np.nan, unit * offsets)
     doubt = min(level, 10 * noise + 2 * float(np.nanquantile(doubts, 0.1)))
     return Excess(above, noise, doubt, own, scale, np.fmax(noises, noise))
 
 
-def _common_rise(survey: Survey, above: Floats, noise: float) -> Floats | float:
-    """A rise at nearly every sensor at once is background, however quick."""
-    if survey.times_s is None:
+def _common_rise(survey: Survey, unexplained: Floats, noise: float) -> Floats | float:
+    """A rise at nearly every sensor at once is background, however quick, unless it comes with one wind."""
+    if survey.times_s is None or survey.winds_m_s is None:
         return 0.0
-    steps = np.unique((survey.times_s - survey.times_s.min() + 0.5) // 60, return_inverse=True)[1]
+    _, firsts, steps = np.unique((survey.times_s - survey.times_s.min() + 0.5) // 60, True, True)
     pairs, members = np.unique(steps * len(survey.names) + survey.sensors, return_inverse=True)
-    means = np.bincount(members, above) / np.bincount(members)
-    lows = _quantiles(means, pairs // len(survey.names), (steps.max() + 1, 1), 0.2, least=COMMON_SENSORS)[
-        0, :, 0
-    ]
-    return np.where(lows > noise, lows, 0)[steps]
+    means, shape = np.bincount(members, unexplained) / np.bincount(members), (len(firsts), 1)
+    lows = _quantiles(means, pairs // len(survey.names), shape, 0.2, least=COMMON_SENSORS)[0, :, 0]
+    rises, winds = np.where(lows > noise, lows, 0), survey.winds_m_s[firsts]
+    is_one_way = abs(rises @ np.exp(1j * np.angle(winds))) > ONE_WAY * rises.sum()
+    return 0.0 if is_one_way or follows(rises, winds) > FOLLOWS_WIND else rises[steps]
 
 
 def _blocks(survey: Survey) -> Floats:
@@ -146,7 +151,7 @@ def _blocks(survey: Survey) -> Floats:
         np.cumsum(np.minimum(steps_s, max(BLOCK_S, float(np.median(steps_s))))),
         len(np.unique(survey.sensors)),
     )
-    wanted = max(elapsed_s[-1] / BLOCK_S, MOVING_BLOCKS * survey.moves())
+    wanted = max(elapsed_s[-1] / BLOCK_S, MOVING_BLOCKS * survey.is_mobile())
     count = min(wanted, len(survey) / sensors / BLOCK_READINGS, MOST_BLOCKS, MOST_CELLS / sensors)
     return elapsed_s[places] / (elapsed_s[-1] * (1 + 1e-9) + 1e-9) * max(round(count), 1)
 

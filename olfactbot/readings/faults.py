@@ -14,6 +14,7 @@ COARSE_SHARE, COARSE_RUNS = 0.15, 20
 """A sensor that repeats this often is stuck only if a run is so many times its longest at any other value."""
 LARGE_SHARE, LARGE_IN_NOISES = 0.35, 6
 """An offset or a drift is a fault if it passes both this share of the background and so many noises."""
+UNCHANGING = "Most of the readings never change, so the sensors may not have been working. Check them."
 
 
 class Fault(NamedTuple):
@@ -28,7 +29,7 @@ def stuck(survey: Survey) -> tuple[Bools, dict[str, Fault]]:
     """The readings that repeat one value for longer than the other sensors ever would, and who gave them."""
     sensors, bad, faults = survey.rows_by_sensor(), np.zeros(len(survey), bool), {}
     # Coarse or clipped sensors repeat themselves in clean air.
-    usual = float(np.median([_repeats_in_clean_air(survey.values[rows]) for rows in sensors]))
+    usual = float(np.quantile([_repeats_in_clean_air(survey.values[rows]) for rows in sensors], 0.2))
     for rows in sensors:
         values = survey.values[rows]
         runs = np.cumsum(np.r_[0, values[1:] != values[:-1]])
@@ -43,6 +44,14 @@ def stuck(survey: Survey) -> tuple[Bools, dict[str, Fault]]:
             text = f"stayed at {value:g} for {np.count_nonzero(repeated):,} readings, which were left out"
             faults[survey.names[survey.sensors[rows[0]]]] = Fault("stuck" if value > 0 else "dead", text)
     return bad, faults
+
+
+def is_unchanging(survey: Survey) -> bool:
+    """Whether no sensor's reading ever changed, in a record that is long enough for that to be odd."""
+    sensors = survey.rows_by_sensor()
+    is_known = survey.noise is not None or survey.background is not None
+    is_long = len(survey) > LEAST_RUN * len(sensors)
+    return is_long and not is_known and not any(np.ptp(survey.values[rows]) for rows in sensors)
 
 
 def strayed(survey: Survey, above: Excess) -> dict[str, Fault]:

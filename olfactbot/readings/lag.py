@@ -39,7 +39,7 @@ def without_lag(survey: Survey, lag_s: float) -> Survey:
         if len(rows) > 2:
             smooth, slopes = _smoothed(survey, rows, SMOOTHING_IN_LAGS * lag_s)
             values[rows] = smooth + lag_s * slopes
-    least = MEMORY * float(values.max() - np.median(values)) if survey.moves() else 0.0
+    least = MEMORY * float(values.max() - np.median(values)) if survey.is_mobile() else 0.0
     return replace(survey, values=values, lag_s=lag_s, least_noise=least)
 
 

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from olfactbot.arrays import Floats, Ints, number_rows
+from olfactbot.dispersion.gaussian import CALMEST_WIND_M_S
 from olfactbot.inference.measurements import Means
 from olfactbot.readings.background import Excess
 from olfactbot.readings.survey import Survey
@@ -17,7 +18,7 @@ MOST_MEANS, MOST_PLACES = 1500, 1000
 FEW_PLACES = 150
 """So few are never merged, however many means their winds make."""
 FINEST_SECTOR_DEG, WIDEST_SECTOR_DEG = 5.0, 15.0
-SPEED_STEPS_M_S = (1.0, 2.5)
+SPEED_STEPS_M_S = (CALMEST_WIND_M_S, 1.0, 2.5)
 NEUTRAL = 3
 # Even a calm stirs the air about this much.
 STIRRING_M_S = 0.3
@@ -36,7 +37,10 @@ class Averager:
         self._survey, winds = survey, survey.winds_m_s
         self._places, self.cells = _group(survey, most_places)
         self._corners_m = [_centres(self._places, corner) for corner in (survey.points_m, survey.ends_m)]
-        self._units = np.zeros(len(survey), complex) if winds is None else np.exp(1j * np.angle(winds))
+        self._units = np.zeros(len(survey), complex)
+        if winds is not None:
+            # In a calm, the vane's direction means nothing.
+            self._units = np.exp(1j * np.angle(winds)) * (np.abs(winds) >= CALMEST_WIND_M_S)
         self._s_m = np.ones(len(survey)) if winds is None else 1 / np.maximum(np.abs(winds), STIRRING_M_S)
 
     @staticmethod

@@ -1,19 +1,16 @@
 """Readings, whichever kind of file they came from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints
+from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.inference.measurements import Columns
 from olfactbot.io.coordinates import LocalFrame
 
 if TYPE_CHECKING:
     from pandas import Timestamp
-
-LEAST_PATH, JITTER = 30, 0.05
-"""A sensor that moves by less than this share of the distance between the sensors stands still."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,28 +47,19 @@ class Survey(Columns):
     def __len__(self) -> int:
         return len(self.values)
 
-    def moves(self) -> bool:
-        """Whether any sensor was read at more than one place."""
-        return bool((self._last_m() != self.points_m).any())
+    def moving(self) -> Bools:
+        """For each reading, whether its sensor was read at more than one place."""
+        last_m = np.empty((len(self.names), 3))
+        last_m[self.sensors] = self.points_m
+        return np.isin(self.sensors, self.sensors[(last_m[self.sensors] != self.points_m).any(axis=1)])
 
-    def settled(self) -> "Survey":
-        """The same, with readings along one path as one sensor's, and sensors that only jitter held still."""
-        last_m = self._last_m()
-        if self.times_s is not None and LEAST_PATH < len(np.unique(self.times_s)) == len(self) < 3 * len(
-            self.names
-        ):
-            strides_m = np.linalg.norm(np.diff(self.points_m[np.argsort(self.times_s)], axis=0), axis=1)
-            if np.quantile(strides_m, 0.9) < JITTER * np.ptp(self.points_m, axis=0).max():
-                return replace(self, sensors=np.zeros(len(self), int), names=self.names[:1])
-        jitter_m, span_m = np.abs(last_m - self.points_m).max(), np.ptp(last_m[:, :2], axis=0).max()
-        if not 0 < jitter_m < JITTER * span_m:
-            return self
-        counts = np.maximum(np.bincount(self.sensors), 1)
-        points_m, ends_m = (
-            np.column_stack([np.bincount(self.sensors, each) / counts for each in corners_m.T])[self.sensors]
-            for corners_m in (self.points_m, self.ends_m)
-        )
-        return replace(self, points_m=points_m, ends_m=ends_m)
+    def moves(self) -> bool:
+        """Whether any sensor moves."""
+        return bool(self.moving().any())
+
+    def is_mobile(self) -> bool:
+        """Whether most of the readings are from sensors that move."""
+        return bool(self.moving().mean() > 0.5)
 
     def is_one_wind(self) -> bool:
         """Whether the wind kept to about one quarter of the compass."""
@@ -81,9 +69,3 @@ class Survey(Columns):
         """Each sensor's rows, in order of time."""
         order = np.lexsort((self.sensors,) if self.times_s is None else (self.times_s, self.sensors))
         return np.split(order, np.flatnonzero(np.diff(self.sensors[order])) + 1)
-
-    def _last_m(self) -> Floats:
-        """For each reading, where its sensor was last read."""
-        last_m = np.empty((len(self.names), 3))
-        last_m[self.sensors] = self.points_m
-        return last_m[self.sensors]

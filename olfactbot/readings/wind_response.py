@@ -17,26 +17,28 @@ from olfactbot.readings.survey import Survey
 SECTORS, SHIFTS, SLOW_READINGS = 36, 30, 21
 LEAST_READINGS, MOST_READINGS = 20, 5000
 MEMORIES_S = (4, 8, 15, 30, 60, 120)
+FOLLOWS_WIND = 3.5
+"""So many standard deviations are no chance."""
 CLEARLY_BETTER, VEER_MINUTES = 1.05, 41
 
 
 def wind_response(survey: Survey, levels: Floats) -> Floats:
     """For each sensor, the number of standard deviations by which it follows the wind."""
     scores = np.zeros(len(survey.names))
-    if survey.winds_m_s is not None:
-        for rows in survey.rows_by_sensor():
-            rows = rows[:: 1 + len(rows) // MOST_READINGS]
-            if len(rows) >= LEAST_READINGS:
-                ranks = rankdata(levels[rows] - uniform_filter1d(levels[rows], SLOW_READINGS))
-                sectors = _sectors(survey.winds_m_s[rows])
-                shifts = np.linspace(0.1 * len(rows), 0.9 * len(rows), SHIFTS).astype(int)
-                real, *chance = np.cbrt(
-                    [_sorted_out(ranks, np.roll(sectors, shift)) for shift in (0, *shifts)]
-                )
-                scores[survey.sensors[rows[0]]] = (real - np.mean(chance)) / (
-                    np.std(chance) + 0.05 * np.mean(chance) + 1e-9
-                )
+    for rows in survey.rows_by_sensor() if survey.winds_m_s is not None else []:
+        scores[survey.sensors[rows[0]]] = follows(levels[rows], survey.winds_m_s[rows])  # type: ignore[index]
     return scores
+
+
+def follows(levels: Floats, winds: np.ndarray) -> float:
+    """The same for one series, in order of time."""
+    if len(levels) < LEAST_READINGS:
+        return 0.0
+    levels, sectors = (each[:: 1 + len(levels) // MOST_READINGS] for each in (levels, _sectors(winds)))
+    ranks = rankdata(levels - uniform_filter1d(levels, SLOW_READINGS))
+    shifts = np.linspace(0.1 * len(ranks), 0.9 * len(ranks), SHIFTS).astype(int)
+    real, *chance = np.cbrt([_sorted_out(ranks, np.roll(sectors, shift)) for shift in (0, *shifts)])
+    return float((real - np.mean(chance)) / (np.std(chance) + 0.05 * np.mean(chance) + 1e-9))
 
 
 def with_wind_memory(survey: Survey, levels: Floats) -> Survey:

@@ -64,13 +64,14 @@ def yard():
     Each source is x, y, g/s and perhaps the (start, end) minutes for which it runs.
     """
 
-    def frame(*sources, minutes=240, turning=True, seed=0):
+    def frame(*sources, minutes=240, turning=True, seed=0, masts_m=None, noise=0.03):
         rng = np.random.default_rng(seed)
         minute, sensor = np.divmod(np.arange(8 * minutes), 8)
         angles = sensor * np.pi / 4
         points_m = np.column_stack(
             [50 + 48 * np.cos(angles), 50 + 48 * np.sin(angles), 0 * angles + 2]
         ).round(2)
+        points_m = points_m if masts_m is None else np.array(masts_m)[sensor]
         from_deg = (270 + 3 * turning * minute + rng.normal(0, 5, minutes)[minute]) % 360
         plume = GaussianResponse(2.5, np.radians(270 - from_deg), Width(0.2, 0.9), Width(0.1, 0.9))
         ppm = np.zeros(len(minute))
@@ -79,7 +80,7 @@ def yard():
                 np.any([(start <= minute) & (minute < end) for start, end in spells], axis=0) if spells else 1
             )
             ppm += 1500 * rate_g_s * is_on * plume(np.array([[x_m, y_m, 1.0]]), points_m)[0]
-        ppm = 2 + ppm * rng.lognormal(-0.045, 0.3, len(ppm)) + rng.normal(0, 0.03, len(ppm))
+        ppm = 2 + ppm * rng.lognormal(-0.045, 0.3, len(ppm)) + rng.normal(0, noise, len(ppm))
         readings = pd.DataFrame(points_m, columns=["x_m", "y_m", "z_m"])
         readings = readings.assign(time_s=60 * minute, sensor=[f"s{each}" for each in sensor], ch4_ppm=ppm)
         return readings.assign(wind_speed_m_s=2.5, wind_from_deg=from_deg)

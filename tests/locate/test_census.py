@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from olfactbot import UserError, locate
 from olfactbot.dispersion.gaussian import GaussianResponse, Width
 from olfactbot.inference.source_estimate import Source
 
@@ -119,3 +120,31 @@ def test_the_command_lists_sources_and_events_with_their_dates(olfactbot, yard, 
     assert events.source.tolist() == [1, 2] and events.start[1][11:15] in ("09:4", "09:5", "10:0", "10:1")
     assert events.mass_kg.tolist() == pytest.approx([each["mass_kg"] for each in saved["sources"]], rel=1e-3)
     assert len(json.loads((tmp_path / "out/sources.geojson").read_text())["features"]) == 4
+
+
+def test_a_leak_that_grows_is_one_source_with_two_events(yard, solved):
+    found = solved(yard((40, 60, 0.2, (0, 240)), (40, 60, 2, (240, 480)), minutes=480))
+    (_, first), (_, second) = found.events
+    assert len(found.sources) == 1 and second.start_s == pytest.approx(240 * 60, abs=900)
+    assert second.rate_g_s / first.rate_g_s == pytest.approx(10, rel=0.3)
+
+
+def test_a_source_is_not_taken_to_stop_in_a_calm(yard, solved):
+    readings = yard((40, 60, 0.5), minutes=480)
+    readings.loc[readings.time_s.between(200 * 60, 330 * 60), ["wind_speed_m_s", "wind_from_deg"]] = 0
+    assert [event[:2] for _, event in solved(readings).events] == [(0, 480 * 60)]
+
+
+def test_one_glaring_reading_is_no_proof_of_clean_air(yard, solved):
+    readings = yard()
+    readings.loc[800, "ch4_ppm"] = 27
+    assert solved(readings).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("name", ["events.csv", "fit.csv"])
+def test_an_input_in_the_output_folder_is_never_replaced(yard, tmp_path, name):
+    yard(minutes=10).to_csv(path := tmp_path / name, index=False)
+    before = path.read_bytes()
+    with pytest.raises(UserError, match="no earlier result"):
+        locate(path, out=tmp_path, overwrite=True)
+    assert path.read_bytes() == before

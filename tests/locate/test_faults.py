@@ -66,3 +66,35 @@ def test_fixed_sensors_whose_gps_jitters_stand_still(yard, solved):
     readings[["x_m", "y_m"]] += np.random.default_rng(0).normal(0, 0.5, (len(readings), 2))
     found = solved(readings)
     assert math.dist(found.estimate[:2], (40, 60)) < 3 and found.events[0][1].start_s > 100 * 60
+
+
+def test_a_plume_that_covers_every_sensor_is_not_background(yard, solved):
+    masts_m = [(110 + dx, 50 + dy, 2) for dx in (0, 4) for dy in (-6, -2, 2, 6)]
+    found = solved(yard((30, 50, 1), minutes=360, masts_m=masts_m))
+    assert found.region.holds(np.array([30, 50])) and found.estimate.rate_g_s == pytest.approx(1, rel=0.6)
+
+
+def test_a_precise_sensor_sees_a_plume_far_below_its_background(yard, solved):
+    readings = yard((40, 60, 0.003), noise=0.0005)
+    assert readings.ch4_ppm.max() < 2.1 and math.dist(solved(readings).estimate[:2], (40, 60)) < 3
+
+
+def test_a_mast_that_was_moved_and_a_slip_in_one_position_leave_the_checks_working(yard, solved):
+    readings = broken(yard((40, 60, 0.3)), "noisy")
+    readings.loc[(readings.sensor == "s4") & (readings.time_s > 7200), "x_m"] += 15
+    readings.loc[5, "x_m"] += 10
+    found = solved(readings)
+    assert list(found.faults) == ["s0"] and found.events and math.dist(found.estimate[:2], (40, 60)) < 3
+
+
+@pytest.mark.parametrize("ppm", [0, 2])
+@pytest.mark.parametrize("after_s", [0, 1800])
+def test_readings_that_never_change_do_not_show_clean_air(yard, solved, ppm, after_s):
+    readings = yard()
+    readings.loc[readings.time_s >= after_s, "ch4_ppm"] = ppm
+    assert solved(readings).verdict == "inconclusive"
+
+
+def test_a_coarse_sensor_that_reads_zero_with_a_few_blips_finds_nothing(yard, solved):
+    readings = yard()
+    assert not solved(readings.assign(ch4_ppm=0.01 * (readings.ch4_ppm > 2.06))).detected

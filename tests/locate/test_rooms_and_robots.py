@@ -12,6 +12,7 @@ from olfactbot.dispersion.gaussian import GaussianResponse, Width
 from olfactbot.locating.problem import Problem
 from olfactbot.readings.columns import Given
 from olfactbot.readings.lag import estimate_lag_s, without_lag
+from olfactbot.readings.motion import settled
 
 ROOM, FLOOR = (0, 8, 0, 6), (0, 6, 0, 6)
 
@@ -47,6 +48,21 @@ def test_a_room_without_puffs_is_inconclusive_whether_or_not_its_background_rise
     assert solved(room(0, rise_ppm), ROOM).verdict == "inconclusive"
 
 
+def test_noise_that_grows_with_a_rising_background_is_not_puffs(solved):
+    readings = room(0, 0)
+    ppm = 420 + 600 * -np.expm1(-(readings.time_s - 1000).clip(0) / 400)
+    readings["ethanol_ppm"] = ppm * np.random.default_rng(0).normal(1, 0.01, len(ppm))
+    assert solved(readings, ROOM).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("drift", [lambda share: share, lambda share: np.exp(-8 * share)])
+def test_a_robots_drift_or_warming_up_is_no_source(solved, drift):
+    readings = flight(0)[0].drop(columns=["wind_speed_m_s", "wind_from_deg"])
+    share = readings.time_s / readings.time_s.max()
+    readings["ethanol_ppm"] = 10 + drift(share) + np.random.default_rng(0).normal(0, 0.05, len(share))
+    assert solved(readings, FLOOR).verdict == "inconclusive"
+
+
 def test_a_large_site_without_wind_is_not_taken_for_a_room(yard, solved):
     with pytest.raises(UserError, match="what was the wind"):
         solved(yard().drop(columns=["wind_speed_m_s", "wind_from_deg"]))
@@ -72,7 +88,7 @@ def flight(lag_s):
 @pytest.mark.parametrize("lag_s", [0, 3, 8])
 def test_a_sensors_lag_is_read_from_its_peaks_and_undone(lag_s):
     readings, ppm = flight(lag_s)
-    survey = Problem.read(readings, Given(), box=FLOOR).survey.settled()
+    survey = settled(Problem.read(readings, Given(), box=FLOOR).survey)
     assert estimate_lag_s(survey) == pytest.approx(lag_s, rel=0.15)
     assert np.corrcoef(without_lag(survey, lag_s).values, ppm)[0, 1] > 0.9
 
