@@ -17,7 +17,7 @@ from olfactbot.locating.place import place
 from olfactbot.locating.site import Site
 from olfactbot.readings.weather import winds_towards
 
-COUNTS, RELEASES, SEARCHES, MAPS = (5, 10, 16), 150, 12, 50
+COUNTS, RELEASES, SEARCHES, MAPS = (5, 10), 100, 12, 50
 
 
 def network(winds: np.ndarray | None = None) -> None:

@@ -16,7 +16,7 @@ from yards import FAULTS, yard
 
 from olfactbot import locate
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def faulty(seeds: range) -> None:

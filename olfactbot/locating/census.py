@@ -162,14 +162,18 @@ class Census:
             fresh.append(replace(trial, activity=1.0 * shared))
         if len(fresh) <= len(old) or record.steps.gains(self.known(), fitter.gas(others + fresh)).sum() < 0:
             return False
-        tried = fitter.fit(fresh)
-        log_odds = fitter.log_odds(tried, -1, fitter.rival(tried, old))
-        if log_odds <= LEAST_LOG_ODDS * (len(fresh) - len(old)):
-            return False
-        self._accept(
-            old, replace(tried, suspects=[replace(each, log_odds=log_odds) for each in tried.suspects])
-        )
-        return True
+        while len(fresh) > len(old):
+            tried = fitter.fit(fresh)
+            weakest = self._weakest(tried.suspects)
+            log_odds = fitter.log_odds(tried, weakest, fitter.rival(tried, old))
+            if log_odds > LEAST_LOG_ODDS * (len(fresh) - len(old)):
+                self._accept(
+                    old,
+                    replace(tried, suspects=[replace(each, log_odds=log_odds) for each in tried.suspects]),
+                )
+                return True
+            fresh = [each for each in tried.suspects if each is not tried.suspects[weakest]]
+        return False
 
     def _admit(self, trial: Suspect, scan_nats: float) -> bool:
         suspects, fitter = (
@@ -209,16 +213,19 @@ class Census:
         )
         if len(suspects) < 3:
             return
-        rests = (fitter.gas([other for other in suspects if other is not each]) for each in suspects)
-        weakest = int(
-            np.argmin([self.record.steps.gains(rest, fitter.gas(suspects)).sum() for rest in rests])
-        )
+        weakest = self._weakest(suspects)
         # One that was just added alone has had its test.
         if weakest < len(suspects) - 1 or suspects[-1].log_odds == suspects[-2].log_odds:
             group = fitter.fit(suspects)
             rest = [each for each in group.suspects if each is not group.suspects[weakest]]
             if fitter.log_odds(group, weakest, fitter.rival(group, rest)) <= LEAST_LOG_ODDS:
                 self.suspects.remove(suspects[weakest])
+
+    def _weakest(self, suspects: list[Suspect]) -> int:
+        """The number of the one that would be missed least."""
+        gas, steps = self._fitter.gas, self.record.steps
+        rests = (gas([other for other in suspects if other is not each]) for each in suspects)
+        return int(np.argmin([steps.gains(rest, gas(suspects)).sum() for rest in rests]))
 
     def _reschedule(self) -> None:
         record, suspects = self.record, self.suspects

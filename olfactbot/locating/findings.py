@@ -154,7 +154,7 @@ def shift_m(record: Record, group: Group, number: int, is_open: bool) -> float:
     nodes_m, owners = means.nodes()
     gas = (suspect.gas_mg_m3[means.cells] * means.activity[:, number])[owners] ** 2 + 1e-30
     length_m = np.average(np.hypot(*(nodes_m[:, :2] - suspect.place_m[:2]).T), weights=gas)
-    bend_m = is_open * (PASSING_BEND if record.moves else BEND) * length_m
+    bend_m = (PASSING_BEND if record.moves else is_open * BEND) * length_m
     if not (record.moves and survey.lag_s and survey.times_s is not None):
         return float(bend_m)
     rows = max(survey.rows_by_sensor(), key=len)
