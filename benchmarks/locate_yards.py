@@ -2,7 +2,8 @@
 
     python benchmarks/locate_yards.py faulty=200 1=40 2=40 3=40 week=3
 
-Each argument is a case and its number of seeds. A case that is a number has that many sources, for a day.
+Each argument is a case, its number of seeds, and perhaps the first seed after `@`. A case that is a number
+has that many sources, for a day.
 """
 
 import logging
@@ -77,6 +78,7 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     for argument in sys.argv[1:]:
         case, _, count = argument.partition("=")
-        seeds = range(FIRST_SEED, FIRST_SEED + int(count))
+        count, _, first = count.partition("@")
+        seeds = range(int(first or FIRST_SEED), int(first or FIRST_SEED) + int(count))
         counted(int(case), seeds) if case.isdigit() else {"faulty": faulty, "week": week}[case](seeds)
         sys.stdout.flush()
