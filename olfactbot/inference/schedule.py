@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olfactbot.arrays import Floats, Ints
+from olfactbot.arrays import Bools, Floats, Ints
 from olfactbot.inference.student_noise import level, levels, variance
 from olfactbot.simd import compiled, f32, inlined, log
 
@@ -96,12 +96,9 @@ class Steps:
         gains[:, 0] = 0
         chances = 1 - _smooth(gains, gaps)[:, 0]
         on, by_rate, found = chances > 0.5, self._gains(known, kept, own, RATES), []
-        firsts = np.flatnonzero(on & (gaps | ~np.roll(on, 1)))
-        lasts = np.flatnonzero(on & (np.roll(gaps, -1) | ~np.roll(on, -1)))
         runs = np.cumsum(on & ~np.r_[False, on[:-1]]) * on
         run_nats = np.array([np.bincount(runs, each) for each in by_rate.T]).max(axis=0)
-        whole = zip(firsts.tolist(), lasts.tolist(), strict=True)
-        for first, last in (part for ends in whole for part in _steady_parts(by_rate, *ends)):
+        for first, last in (part for ends in self._runs(on) for part in _steady_parts(by_rate, *ends)):
             scores = by_rate[first : last + 1].sum(axis=0)
             if run_nats[runs[first]] > LEAST_RUN_NATS and scores.max() > LEAST_SPELL_NATS:
                 scores -= (np.log(RATES) / RATE_LOG_SD) ** 2 / 2
@@ -120,6 +117,16 @@ class Steps:
                     Spell(first, last, math.exp(mean), log_sd, (int(seen[0]), int(seen[1])), possible)
                 )
         return found
+
+    def plain_spells(self, on: Bools) -> list[Spell]:
+        """For a source that only the means show, and that is taken to have run in these steps."""
+        return [Spell(*ends, 1.0, 0.0, ends, ends) for ends in self._runs(on)]
+
+    def _runs(self, on: Bools) -> list[tuple[int, int]]:
+        """The first and the last step of each unbroken run."""
+        firsts = np.flatnonzero(on & (self.gaps | ~np.roll(on, 1)))
+        lasts = np.flatnonzero(on & (np.roll(self.gaps, -1) | ~np.roll(on, -1)))
+        return list(zip(firsts.tolist(), lasts.tolist(), strict=True))
 
     def _gains(self, known: Floats, kept: Floats, own: Floats, multiples: Floats) -> Floats:
         """Of the log-likelihood, in each step and at each multiple of the rate."""

@@ -82,8 +82,9 @@ def events_of(suspect: Suspect, posterior: Posterior, steps: Steps) -> tuple[Eve
     """Each spell, with its rate and its mass. A step lasts until the next begins."""
     starts_s, ends_s, found = steps.times_s.tolist(), (steps.times_s + steps.step_s).tolist(), []
     low, middle, high = np.log(np.percentile(posterior.theta["rate"][0] / 1000, [5, 50, 95]))
-    for spell in suspect.spells:
-        own_sd = math.hypot(spell.log_sd, EVENT_LOG_SD) if len(suspect.spells) > 1 else 0
+    spells = suspect.spells or steps.plain_spells(suspect.activity > 0) * (len(steps) > 1)
+    for spell in spells:
+        own_sd = math.hypot(spell.log_sd, EVENT_LOG_SD) if len(spells) > 1 else 0
         rate_g_s = math.exp(middle) * float(suspect.activity[spell.first])
         least = rate_g_s / math.exp(math.hypot(middle - low, Z_90 * own_sd))
         most = rate_g_s * math.exp(math.hypot(high - middle, Z_90 * own_sd))

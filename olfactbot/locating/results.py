@@ -123,7 +123,10 @@ class LocateResult(Location):
     def _repr_html_(self) -> str:
         from olfactbot.plots.notebook import as_html
 
-        verdicts = {"source": "The strongest source, with 90% intervals.", "no_source": "No source detected."}
+        verdicts = {
+            "source": "Source found. Here is the strongest, with 90% intervals.",
+            "no_source": "No source detected.",
+        }
         verdict = verdicts.get(self.verdict, "Inconclusive.")
         tables = [self.table, *[self.sources_table] * (len(self.sources) > 1), self.events_table]
         warnings = [f"Warning: {text}" for text in self.warnings.values()]

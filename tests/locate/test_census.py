@@ -9,7 +9,12 @@ import pytest
 
 from olfactbot import UserError, locate
 from olfactbot.dispersion.gaussian import GaussianResponse, Width
+from olfactbot.inference.posterior import Posterior
+from olfactbot.inference.priors import Theta
+from olfactbot.inference.schedule import Steps
 from olfactbot.inference.source_estimate import Source
+from olfactbot.locating.findings import events_of
+from olfactbot.locating.suspects import Suspect
 
 SOURCES = [(40, 60, 0.6), (62, 38, 0.4), (30, 28, 0.25)]
 
@@ -148,3 +153,13 @@ def test_an_input_in_the_output_folder_is_never_replaced(yard, tmp_path, name):
     with pytest.raises(UserError, match="no earlier result"):
         locate(path, out=tmp_path, overwrite=True)
     assert path.read_bytes() == before
+
+
+def test_a_source_that_only_the_means_show_runs_for_as_long_as_it_was_fitted():
+    times_s = 60.0 * np.r_[0:20, 100:130]
+    steps = Steps(np.zeros(50), np.zeros(50, int), np.arange(51), times_s, np.ones(50))
+    posterior = Posterior(Theta(rate=np.full((1, 9), 500.0)), np.full(9, 1 / 9), 9)
+    events = events_of(Suspect(np.zeros(3), np.zeros(1), [], np.ones(50)), posterior, steps)
+    assert np.array([event[:4] for event in events]) == pytest.approx(
+        np.array([(0, 1200, 0.5, 0.6), (6000, 7800, 0.5, 0.9)])
+    )

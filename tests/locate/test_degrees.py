@@ -63,7 +63,11 @@ def test_beams_and_candidates_share_the_sensors_frame(table):
         }
     )
     problem = read(
-        table("name,ch4_ppm\na,2\nb,3\n"), sensors=sensors, candidates=plant, origin=(50, 10), lag_s=8
+        table("time_s,name,ch4_ppm\n0,a,2\n0,b,3\n"),
+        sensors=sensors,
+        candidates=plant,
+        origin=(50, 10),
+        lag_s=8,
     )
     assert problem.survey.ends_m == pytest.approx(np.array([[0, 111.23, 2], [71.7, 0, 3]]), abs=0.01)
     found = problem.candidates
