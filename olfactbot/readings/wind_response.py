@@ -34,7 +34,8 @@ def follows(levels: Floats, winds: np.ndarray) -> float:
     """The same for one series, in order of time."""
     if len(levels) < LEAST_READINGS:
         return 0.0
-    levels, sectors = (each[:: 1 + len(levels) // MOST_READINGS] for each in (levels, _sectors(winds)))
+    stride = 1 + len(levels) // MOST_READINGS
+    levels, sectors = levels[::stride], _sectors(winds[::stride])
     ranks = rankdata(levels - uniform_filter1d(levels, SLOW_READINGS))
     shifts = np.linspace(0.1 * len(ranks), 0.9 * len(ranks), SHIFTS).astype(int)
     real, *chance = np.cbrt([_sorted_out(ranks, np.roll(sectors, shift)) for shift in (0, *shifts)])
