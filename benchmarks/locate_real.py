@@ -156,5 +156,8 @@ if __name__ == "__main__":
         else:
             pooled.append(scores(ginninderra_runs() if name == "ginninderra" else listed_runs(name)))
             show(name, pooled[-1])
+        if name == "prairie_grass":
+            classes = [pd.read_csv(run.readings).stability[0] for run in listed_runs(name)]
+            print("  median errors by class:", pooled[-1].error.groupby(classes).median().round(1).to_dict())
     if len(pooled) > 1:
         show("pooled", pd.concat(pooled))
