@@ -79,10 +79,10 @@ def locate(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Find a source from sensors' readings or a car's log.
+    """Find the sources from sensors' readings or a car's log.
 
-    Says whether there is one, where, how strong and how surely. Writes location.json, posterior.csv, fit.csv
-    and locate.png; and sources.geojson, if positions are in degrees.
+    Says how many there are, where, how strong, when and how surely. Writes location.json, posterior.csv,
+    fit.csv and locate.png; events.csv, if there are events; and sources.geojson, if positions are in degrees.
     """
     from olfactbot.files import atomic, run_folder
     from olfactbot.locating.buoyant import Hits

@@ -176,10 +176,7 @@ class Census:
         return False
 
     def _admit(self, trial: Suspect, scan_nats: float) -> bool:
-        suspects, fitter = (
-            next(each for each in together([*self.suspects, trial]) if trial in each),
-            self._fitter,
-        )
+        suspects, fitter = _with_last([*self.suspects, trial]), self._fitter
         is_hopeless = not self.record.is_timed and scan_nats < LEAST_LOG_ODDS
         if self.suspects and (is_hopeless or len(self.record.steady) < MEANS_PER_SOURCE * len(suspects)):
             return False
@@ -207,10 +204,7 @@ class Census:
 
     def _prune(self) -> None:
         """Where two sources' lines of sight cross, a third is seen until both have been found."""
-        suspects, fitter = (
-            next(each for each in together(self.suspects) if self.suspects[-1] in each),
-            self._fitter,
-        )
+        suspects, fitter = _with_last(self.suspects), self._fitter
         if len(suspects) < 3:
             return
         weakest = self._weakest(suspects)
@@ -224,8 +218,9 @@ class Census:
     def _weakest(self, suspects: list[Suspect]) -> int:
         """The number of the one that would be missed least."""
         gas, steps = self._fitter.gas, self.record.steps
+        whole = gas(suspects)
         rests = (gas([other for other in suspects if other is not each]) for each in suspects)
-        return int(np.argmin([steps.gains(rest, gas(suspects)).sum() for rest in rests]))
+        return int(np.argmin([steps.gains(rest, whole).sum() for rest in rests]))
 
     def _reschedule(self) -> None:
         record, suspects = self.record, self.suspects
@@ -243,3 +238,8 @@ class Census:
         shares = activity(spells, len(steps))
         scale = spells[0].multiple / shares[spells[0].first]
         return replace(suspect, spells=spells, activity=shares, gas_mg_m3=scale * suspect.gas_mg_m3)
+
+
+def _with_last(suspects: list[Suspect]) -> list[Suspect]:
+    """The last of them, and those that ran together with it."""
+    return next(each for each in together(suspects) if suspects[-1] in each)

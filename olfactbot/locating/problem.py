@@ -206,8 +206,7 @@ def _check_in_box(candidates: Candidates, box: Box) -> None:
     ):
         raise UserError(
             f"The candidate '{candidates.names[outside[0]]}' is not where a source is looked for. Widen "
-            "`box` or "
-            "`heights_m`, or take it off the list."
+            "`box` or `heights_m`, or take it off the list."
         )
 
 

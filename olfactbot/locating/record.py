@@ -5,7 +5,13 @@ import numpy as np
 from olfactbot.arrays import Floats, Ints
 from olfactbot.inference.measurements import Means
 from olfactbot.inference.schedule import Steps
-from olfactbot.inference.student_noise import StudentNoise, calm_factors, levels
+from olfactbot.inference.student_noise import (
+    FLOOR_IN_NOISES,
+    FLOOR_IN_PEAKS,
+    StudentNoise,
+    calm_factors,
+    levels,
+)
 from olfactbot.readings.background import excess
 from olfactbot.readings.means import MOST_PLACES, Averager
 from olfactbot.readings.survey import Survey
@@ -26,9 +32,8 @@ class Record:
 
     def __init__(self, survey: Survey, most_places: int = MOST_PLACES) -> None:
         self.above, self.moves = excess(survey), survey.is_mobile()
-        raised = levels(
-            self.above.values / (6 * self.above.noise + 0.003 * np.abs(self.above.values).max() + 1e-30)
-        )
+        floor = FLOOR_IN_NOISES * self.above.noise + FLOOR_IN_PEAKS * np.abs(self.above.values).max()
+        raised = levels(self.above.values / (floor + 1e-30))
         veers = veers_rad(survey)
         self.survey = survey = survey if self.moves else with_wind_memory(survey, raised)
         self.wind_responses = wind_response(survey, raised)

@@ -16,7 +16,7 @@ from olfactbot.inference.place_prior import PlacePrior
 from olfactbot.inference.priors import Theta, Uniform
 from olfactbot.inference.room_air import Nearness, PowerLaws, RoomMeasures, log_odds_of_puffs
 from olfactbot.inference.source_estimate import SourceEstimate
-from olfactbot.readings.means import Averager
+from olfactbot.readings.means import places_and_cells
 from olfactbot.readings.survey import Survey
 
 ROOM_M, SMALL_ROOM_M, CALM_M_S = 40.0, 15.0, 0.2
@@ -91,7 +91,7 @@ def locate_in_room(
 
 def _measure(survey: Survey, course: _Course | None) -> tuple[RoomMeasures, Fit]:
     """What is fitted at each place, and the means there, with no prediction yet."""
-    cells = Averager.cells_of(replace(survey, winds_m_s=None), MOST_PLACES)
+    _, cells = places_and_cells(replace(survey, winds_m_s=None), MOST_PLACES)
     is_used = course.is_high if course else np.ones(len(survey), bool)
     rises = course.rises if course else survey.values - survey.values.min()
     rises = rises if survey.background is None else survey.values - survey.background

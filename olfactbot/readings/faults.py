@@ -81,8 +81,7 @@ def warnings_of(faults: dict[str, Fault], is_detected: bool) -> dict[str, str]:
     if not is_detected and (raised := [name for name, each in faults.items() if each.may_be_gas]):
         found["inconclusive"] = (
             f"A source would rest on sensor {' and '.join(raised)} alone, in one wind or with no regard to "
-            "it, "
-            "and a fault looks the same. Check the sensor, or take readings in other winds."
+            "it, and a fault looks the same. Check the sensor, or take readings in other winds."
         )
     return found
 

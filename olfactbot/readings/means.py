@@ -35,18 +35,13 @@ class Averager:
     ) -> None:
         self._wind_responses, self._veers_rad = wind_responses, veers_rad
         self._survey, winds = survey, survey.winds_m_s
-        self._places, self.cells = _group(survey, most_places)
+        self._places, self.cells = places_and_cells(survey, most_places)
         self._corners_m = [_centres(self._places, corner) for corner in (survey.points_m, survey.ends_m)]
         self._units = np.zeros(len(survey), complex)
         if winds is not None:
             # In a calm, the vane's direction means nothing.
             self._units = np.exp(1j * np.angle(winds)) * (np.abs(winds) >= CALMEST_WIND_M_S)
         self._s_m = np.ones(len(survey)) if winds is None else 1 / np.maximum(np.abs(winds), STIRRING_M_S)
-
-    @staticmethod
-    def cells_of(survey: Survey, most_places: int) -> Ints:
-        """The number of each reading's cell."""
-        return _group(survey, most_places)[1]
 
     def __call__(self, above: Excess, activity: Floats | None = None, other: Floats | None = None) -> Means:
         """Average the readings' excess over the background.
@@ -100,7 +95,7 @@ def _renumber(keys: Ints) -> Ints:
     return (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
 
 
-def _group(survey: Survey, most_places: int) -> tuple[Ints, Ints]:
+def places_and_cells(survey: Survey, most_places: int) -> tuple[Ints, Ints]:
     """The number of each reading's place, and of its cell."""
     corners, winds = np.hstack([survey.points_m, survey.ends_m]), survey.winds_m_s
     # Two sensors at one place are kept apart, since one of them may be faulty.

@@ -53,7 +53,7 @@ def with_wind_memory(survey: Survey, levels: Floats) -> Survey:
     def remembered(memory_s: float) -> np.ndarray:
         recent = winds_m_s.copy()
         for rows, step_s in zip(sensors, steps_s, strict=True):
-            kept = memory_s / (memory_s + step_s) if memory_s else 0
+            kept = memory_s / (memory_s + step_s)
             mean = lfilter([1 - kept], [1, -kept], winds_m_s[rows], zi=kept * winds_m_s[rows[:1]])[0]
             speeds = np.abs(winds_m_s[rows])
             recent[rows] = (
